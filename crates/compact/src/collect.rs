@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use silt_lake::{Manifest, RetiredItem, SourceLake, days};
+use silt_lake::{Manifest, NO_HOUR, RetiredItem, SourceLake, days};
 
 use crate::Result;
 use crate::plan::plans_folder;
@@ -53,7 +53,11 @@ impl Run<'_> {
         for hour in self.manifest().retired_hours().chain(next.inputs.keys().map(String::as_str)) {
             listed.remove(hour);
         }
-        let old = next.inputs.extract_if(.., |_, list| now >= list.committed_at + keep_raw);
+        // An hour that was dated ahead waits its turn, or it would take all before it out of the raw table.
+        let latest = SourceLake::hour_of(now - keep_raw);
+        let old = next.inputs.extract_if(.., |hour, list| {
+            now >= list.committed_at + keep_raw && (*hour <= latest || hour == NO_HOUR)
+        });
         let last_plan = next.last_plan;
         let hours: Vec<_> = old
             .map(|(hour, _)| hour)

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{InputList, Manifest, PARALLEL_REQUESTS, Result, SourceLake};
 
 /// Stands for the hour of keys that are not in an hour's folder.
-const NO_HOUR: &str = "other";
+pub const NO_HOUR: &str = "other";
 /// How many listed objects a scan holds before it drops the committed ones.
 const OBJECTS_PER_SIFT: usize = 20_000;
 /// A little under one page of a listing.

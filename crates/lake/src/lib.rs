@@ -1,4 +1,4 @@
-//! The layout of a lake and the state that it stores. `docs/format.md` describes both for outside readers.
+//! The layout of a lake and the state that it stores. `docs/storage.md` describes both for outside readers.
 
 mod clock;
 mod columns;
@@ -18,7 +18,7 @@ pub use columns::{Column, Columns, FIXED_COLUMNS};
 pub use data_file::{DataFile, FileName, Stage};
 pub use document::{FORMAT, gzip};
 pub use error::{LakeError, Result};
-pub use inputs::{Backlog, Committed, RawObject, Scan};
+pub use inputs::{Backlog, Committed, NO_HOUR, RawObject, Scan};
 pub use layout::{SourceLake, known_sources};
 pub use manifest::{InputList, Manifest, OpenPlan, Partition, Retired, RetiredItem, Snapshot};
 pub use naming::looks_like_data;

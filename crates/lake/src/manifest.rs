@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use silt_config::Retention;
 use silt_store::{Listing, PutMode, Version};
 
-use crate::{Result, SourceLake, days};
+use crate::{NO_HOUR, Result, SourceLake, days};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -27,6 +27,9 @@ pub struct Manifest {
     pub suspects: BTreeSet<String>,
     /// What is no longer in use, and waits out the queries that may still be reading it.
     pub retired: Vec<Retired>,
+    /// The latest arrival hour that was ever retired.
+    #[serde(default)]
+    pub cleared_hour: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,7 +118,19 @@ impl Manifest {
         Self { version: self.version + 1, ..self.clone() }
     }
 
+    /// Whether `hour` is out of the raw table for good. A paused compactor may repeat a deletion at any
+    /// later time, and a retry may have written one of those keys again, so no query may list them.
+    pub fn has_cleared(&self, hour: &str) -> bool {
+        *hour <= *self.cleared_hour
+    }
+
     pub fn retire(&mut self, item: RetiredItem) {
+        if let RetiredItem::RawHour { hour, .. } = &item
+            && hour != NO_HOUR
+            && !self.has_cleared(hour)
+        {
+            self.cleared_hour.clone_from(hour);
+        }
         self.retired.push(Retired { item, version: self.version, unlisted_at: None });
     }
 

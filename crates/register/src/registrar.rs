@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -191,9 +191,8 @@ impl Registrar {
     async fn reconcile_raw(&self, lake: &SourceLake, manifest: &Manifest) -> Result<Changes> {
         let raw = tables::raw(lake);
         let present = self.catalog.partitions(&raw.table).await?;
-        let retired: BTreeSet<&str> = manifest.retired_hours().collect();
         let mut wanted = raw.stored_partitions().await?;
-        wanted.retain(|partition| !retired.contains(partition.values.join("/").as_str()));
+        wanted.retain(|partition| !manifest.has_cleared(&partition.values.join("/")));
         self.replace_partitions(&raw.table, present, &wanted).await
     }
 
@@ -209,12 +208,10 @@ impl Registrar {
         self.replace_partitions(&adopted.table, present, &wanted).await
     }
 
-    /// An hour whose objects are about to be deleted stays out of the table until they are.
     async fn add_raw_objects(&self, lake: &SourceLake, mut urls: Vec<&str>) -> Result<()> {
         let raw = tables::raw(lake);
         let manifest = Self::follow_manifest(lake).await?.1;
-        let retired: BTreeSet<&str> = manifest.retired_hours().collect();
-        urls.retain(|url| !retired.contains(RawObject::hour_in(&url[raw.table.location.len()..])));
+        urls.retain(|url| !manifest.has_cleared(RawObject::hour_in(&url[raw.table.location.len()..])));
         self.add_objects(&raw, &urls).await
     }
 

@@ -32,6 +32,8 @@ pub struct Audit {
     contents: BTreeMap<String, (Version, Vec<u32>)>,
     /// Every file that a query could list, and since when it no longer can.
     listed: BTreeMap<String, Option<Timestamp>>,
+    /// Files that were listed and then deleted. A paused compactor may repeat that deletion at any time.
+    deleted: BTreeSet<String>,
     /// Objects of `raw/` that were ever quarantined.
     set_aside: BTreeSet<String>,
 }
@@ -104,6 +106,9 @@ impl Audit {
 
     fn check_files_outlive_queries(&mut self, world: &World, listed_now: BTreeSet<String>) {
         let now = world.now();
+        if let Some(key) = listed_now.intersection(&self.deleted).next() {
+            panic!("{key} is listed again after its deletion");
+        }
         self.listed.retain(|key, unlisted_at| {
             if listed_now.contains(key) {
                 return true;
@@ -115,6 +120,9 @@ impl Audit {
                 exists || now >= since + GRACE || self.set_aside.contains(key),
                 "{key} was deleted under a query"
             );
+            if !exists && !self.set_aside.contains(key) {
+                self.deleted.insert(key.clone());
+            }
             exists
         });
         self.listed.extend(listed_now.into_iter().map(|key| (key, None)));

@@ -2,6 +2,8 @@
 
 mod facts;
 mod verdict;
+mod volume;
 
 pub use facts::{Amount, GlueStatus, SourceStatus, Waiting};
 pub use verdict::{Health, ago};
+pub use volume::DailyVolume;

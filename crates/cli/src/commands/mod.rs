@@ -4,6 +4,7 @@ mod check;
 mod compact;
 mod config_schema;
 mod connect;
+mod cost;
 mod files;
 mod forward;
 mod ingest;
@@ -43,6 +44,7 @@ pub(crate) enum Command {
     Schema(schema::Schema),
     Register(register::Register),
     Status(status::Status),
+    Cost(cost::Cost),
     #[command(subcommand)]
     Quarantine(quarantine::Quarantine),
 }
@@ -65,6 +67,7 @@ impl Command {
             Self::Schema(command) => command.run(context).await,
             Self::Register(command) => command.run(context).await,
             Self::Status(command) => command.run(context).await,
+            Self::Cost(command) => command.run(context).await,
             Self::Quarantine(command) => command.run(context).await,
         }
     }

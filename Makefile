@@ -1,10 +1,11 @@
 .DEFAULT_GOAL := help
-.PHONY: help venv build demo test test-servers lint invoke release simulate bench-pipeline bench-scale bench-search
+.PHONY: help venv build demo test test-servers lint invoke release simulate bench
 
 # Python packages and other tools are installed here, and nowhere else.
 TOOLS ?= .tools
 VENV = $(abspath $(TOOLS))/py
 DEMO_VENV = $(abspath $(TOOLS))/demo
+BENCH_VENV = $(abspath $(TOOLS))/bench
 TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
 PYTHON = PYTHONPATH=tests SILT_TOOLS='$(TOOLS)' $(VENV)/bin/python
 SEEDS ?= 100000
@@ -63,13 +64,13 @@ release:
 simulate: release ## Run SEEDS=100000 simulated histories of crashes and races
 	'$(TARGET)/release/silt-lab' simulate --seeds $(SEEDS)
 
-bench-pipeline: release venv ## Time each step, and weigh the result, on samples and on LOGS
-	$(PYTHON) -m bench.pipeline '$(TARGET)/release' $$LOGS
+$(BENCH_VENV)/installed: tests/bench/requirements.txt tests/requirements.txt
+	python3 -m venv '$(BENCH_VENV)'
+	'$(BENCH_VENV)/bin/pip' install --quiet --disable-pip-version-check --requirement $<
+	touch '$@'
 
-bench-scale: release venv ## Measure the compactor on backlogs that are hard for it
-	$(PYTHON) -m bench.scale '$(TARGET)/release'
-
-bench-search: release venv ## Time searches of 5 GB beside DuckDB and ripgrep (needs micromamba)
-	$(PYTHON) -m bench.search '$(TARGET)/release'
+bench: release $(BENCH_VENV)/installed ## Measure Silt beside its peers, or only PARTS="append size" (needs micromamba)
+	PYTHONPATH='$(CURDIR)/tests' SILT_TOOLS='$(TOOLS)' '$(BENCH_VENV)/bin/python' -m bench '$(TARGET)/release' $(PARTS) \
+		--public-logs "$${SILT_REAL_LOGS:-../shared/logs}" --chart '$(TARGET)/benchmarks.svg'
 
 include infra/stack.mk

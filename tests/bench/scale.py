@@ -1,11 +1,11 @@
-"""`make bench-scale`: one worker on backlogs that are hard for a compactor, with S3's latency added."""
+"""One worker on backlogs that are hard for a compactor, with S3's latency added."""
 
 import json
-import sys
 import tempfile
 from pathlib import Path
 
-from bench.measure import run
+from bench.measure import require, run
+from bench.workbench import Workbench, heading
 
 BACKLOGS = {
     "100,000 tiny objects": "--objects 100000 --lines 3",
@@ -27,15 +27,15 @@ def compact(lab: Path, lake: str, *options: str) -> tuple[dict[str, int], str]:
     return result["report"], f"{usage.cpu:.1f} | {usage.wall:.1f} | {usage.peak_mb:.0f} | {requests}"
 
 
-def measure(lab: Path, name: str, shape: str) -> None:
+def _backlog(lab: Path, name: str, shape: str) -> None:
     with tempfile.TemporaryDirectory() as lake:
         backlog = json.loads(run(lab, "backlog", lake, *shape.split()).output)
         report, append = compact(lab, lake)
         _, seal = compact(lab, lake, "--seal")
         manifest = Path(lake, "state/app/manifest.json").read_text()
         days = json.loads(manifest)["partitions"].values()
-        if not report["rows"] == sum(day["rows"] for day in days) == backlog["rows"]:
-            sys.exit(f"{name}: the table does not hold the {backlog['rows']} rows that were sent")
+        is_whole = report["rows"] == sum(day["rows"] for day in days) == backlog["rows"]
+        require(is_whole, f"{name}: the table does not hold the {backlog['rows']} rows that were sent")
         sizes = f"{backlog['text_bytes'] / 1e6:,.0f} / {report['raw_bytes'] / 1e6:,.0f}"
         stored = f"{sum(day['bytes'] for day in days) / 1e6:,.0f} in {sum(day['files'] for day in days):,}"
         print(f"| {name} | {sizes} | append | {append} | |", flush=True)
@@ -45,15 +45,8 @@ def measure(lab: Path, name: str, shape: str) -> None:
             print(f"| | | idle | {compact(lab, lake, '--scheduled')[1]} | |", flush=True)
 
 
-def main(binaries: Path, only: list[str]) -> None:
-    print(
-        "| Backlog | MB of text / gzip | Step | CPU s | Wall s | Peak MB | GET / PUT / LIST | Sealed MB in files |"
-    )
-    print("|---" * 8 + "|")
+def measure(bench: Workbench) -> None:
+    columns = ["Step", "CPU s", "Wall s", "Peak MB", "GET / PUT / LIST", "Sealed MB in files"]
+    heading("The compactor at scale", "Backlog", "MB of text / gzip", *columns)
     for name, shape in BACKLOGS.items():
-        if not only or any(word in name for word in only):
-            measure(binaries / "silt-lab", name, shape)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+        _backlog(bench.binaries / "silt-lab", name, shape)

@@ -1,11 +1,9 @@
-"""`make bench-search`: Silt beside DuckDB over the same sealed files, and ripgrep over the same text in zstd."""
+"""Search beside DuckDB over the same sealed files, and ripgrep over the same text in zstd."""
 
 import json
 import os
 import random
 import subprocess
-import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -16,7 +14,8 @@ import duckdb
 import pyarrow
 from fsspec.implementations.local import LocalFileSystem
 
-from bench.measure import run
+from bench.measure import require, run
+from bench.workbench import Workbench, heading, scratch
 from rig.conda import tool
 
 OBJECTS, LINES = 100, 210_000
@@ -81,7 +80,7 @@ def build(binaries: Path, lake: Path) -> tuple[list[str], Path]:
     run(binaries / "silt", "compact", "--seal", "--lake", lake)
     files = run(binaries / "silt", "files", "--source", "app", "--lake", lake).output.decode().splitlines()
     print(
-        f"{backlog['text_bytes'] / 1e9:.1f} GB of text, {sum(map(os.path.getsize, files)) / 1e6:.0f} MB sealed\n"
+        f"\nTo search: {backlog['text_bytes'] / 1e9:.1f} GB of text, {sum(map(os.path.getsize, files)) / 1e6:.0f} MB sealed"
     )
     return files, text
 
@@ -94,8 +93,8 @@ def in_duckdb(files: list[str], statement: str) -> int:
     return int(rows[0][0]) if "count(" in statement else len(rows)
 
 
-def main(binaries: Path, scratch: Path) -> None:
-    lake = scratch / "lake"
+def search_all(binaries: Path, folder: Path) -> None:
+    lake = folder / "lake"
     files, text = build(binaries, lake)
     table = duckdb.read_parquet(files, union_by_name=True)
     [(needle,)] = table.filter("seq = 1234").order("ts").limit(1, 40).select("request_id").fetchall()
@@ -133,10 +132,7 @@ def main(binaries: Path, scratch: Path) -> None:
         ),
     ]
     programs = tool("ripgrep", "ripgrep", "zstd") / "bin"
-    print(
-        "| Search | Matches | Bytes read | Silt s | DuckDB s | With latency: Silt s | DuckDB s | ripgrep s |"
-    )
-    print("|---" * 8 + "|")
+    heading("Search", "Search", "Matches", "Bytes read", "Silt", "DuckDB", "With latency: Silt", "DuckDB", "ripgrep")
     for name, query, statement, pattern in cases:
         print(compare(binaries, lake, files, name, query, statement), end=" ")
         grep = [str(programs / "rg"), "--search-zip", "--count", "--fixed-strings", pattern or "", str(text)]
@@ -169,12 +165,11 @@ def compare(binaries: Path, lake: Path, files: list[str], name: str, query: str,
         best(with_latency),
         best(lambda: in_duckdb(slow, statement), runs=1),
     ]
-    if len({matches for _, matches in results}) > 1:
-        sys.exit(f"{name}: the answers differ: {results}")
+    require(len({matches for _, matches in results}) == 1, f"{name}: the answers differ: {results}")
     times = " | ".join(f"{seconds:.2f}" for seconds, _ in results)
     return f"| {name} | {results[0][1]:,} | {stats['bytes_read'] / stats['bytes_stored']:.1%} | {times} |"
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+def measure(bench: Workbench) -> None:
+    with scratch() as folder:
+        search_all(bench.binaries, folder)

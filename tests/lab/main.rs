@@ -3,6 +3,7 @@
 mod backlog;
 mod latency;
 mod simulation;
+mod versus_vrl;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ enum Command {
         #[command(flatten)]
         shape: backlog::Shape,
     },
+    /// Time the transformer beside VRL
+    VersusVrl(versus_vrl::Race),
     /// Search the source `app` with S3's latency, and print the matches' count and the statistics
     Search {
         lake: String,
@@ -72,6 +75,7 @@ fn main() -> Result<()> {
         Command::Conform { location } => {
             runtime()?.block_on(silt_store::conformance::check(&silt_aws::open_store(&location)?))?;
         }
+        Command::VersusVrl(race) => race.run()?,
         Command::Search { lake, query, count } => runtime()?.block_on(search(&lake, &query, count))?,
         Command::Backlog { lake, shape } => println!("{}", backlog::write(&lake, &shape)?),
         Command::Compact { lake, seal, scheduled } => runtime()?.block_on(compact(&lake, seal, scheduled))?,

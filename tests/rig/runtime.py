@@ -158,12 +158,17 @@ class Function:
         """All that the processes have written to standard output and standard error."""
         return self.log_file.read_text(errors="replace")
 
+    @property
+    def pid(self) -> int:
+        """The process that started last."""
+        return self._sandboxes[-1].process.pid
+
     def invoke(self, event: Any) -> Any:
         """The function's reply to `event`. Bytes are sent as they are, anything else as JSON."""
         payload = event if isinstance(event, bytes) else json.dumps(event, separators=(",", ":")).encode()
-        return json.loads(self._run(payload))
+        return json.loads(self.invoke_raw(payload))
 
-    def _run(self, payload: bytes) -> bytes:
+    def invoke_raw(self, payload: bytes) -> bytes:
         if len(payload) > MAX_REQUEST_BYTES:
             raise FunctionError("RequestTooLargeException", f"{len(payload)} bytes")
         with self._counting:
@@ -186,7 +191,7 @@ class Function:
         if self._processes == 1 and self._idle.empty():  # It would wait for its own caller.
             return _refusal(429, "TooManyRequestsException")
         try:
-            return Reply(200, self._run(request.body or b"{}"))
+            return Reply(200, self.invoke_raw(request.body or b"{}"))
         except FunctionError as error:
             body = json.dumps({"errorType": error.error_type, "errorMessage": error.message})
             return Reply(200, body.encode(), {"X-Amz-Function-Error": "Unhandled"})

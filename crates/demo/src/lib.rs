@@ -3,7 +3,9 @@
 
 mod app;
 mod docker;
+mod logfmt;
 mod syslog;
+mod wide;
 mod windows;
 mod world;
 
@@ -23,6 +25,10 @@ pub enum Kind {
     Access,
     /// Active Directory's Security log, as XML.
     Windows,
+    /// Go services' `key=value` lines.
+    Logfmt,
+    /// JSON with 400 field names, five to a line.
+    Wide,
 }
 
 /// An endless log.
@@ -56,6 +62,8 @@ impl Iterator for Sample {
             Kind::Docker => docker::line(world),
             Kind::Access => docker::access_line(world),
             Kind::Windows => windows::line(world),
+            Kind::Logfmt => logfmt::line(world),
+            Kind::Wide => wide::line(world),
         })
     }
 }

@@ -13,6 +13,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::filter::Filter;
 use crate::limit::{Limit, Reply, Ticket};
 use crate::retry::Patience;
 use crate::sink::{Failure, Sink, Verdict};
@@ -59,6 +60,7 @@ impl Route {
 /// Rows on their way to a target. Only [`Delivery::finish`] tells that they have arrived.
 pub struct Delivery {
     courier: Courier,
+    filter: Option<Filter>,
     oldest_kept: Timestamp,
     batch: Vec<Row>,
     batch_bytes: usize,
@@ -70,6 +72,7 @@ impl Delivery {
     /// Refused rows get a name in quarantine that follows from them and from `occasion`.
     pub(crate) fn new(route: Arc<Route>, sink: Arc<dyn Sink>, occasion: &str, now: Timestamp) -> Self {
         Self {
+            filter: route.filter.clone().map(Filter::new),
             oldest_kept: sink.oldest_kept(now),
             courier: Courier { route, sink, occasion: occasion.into() },
             batch: Vec::new(),
@@ -81,7 +84,7 @@ impl Delivery {
 
     /// Adds `row` if it passes the filter. Waits while the target has as much as it can take.
     pub async fn push(&mut self, row: &Row) -> Result<()> {
-        if self.courier.route.filter.as_ref().is_some_and(|filter| !filter.matches(row)) {
+        if self.filter.as_mut().is_some_and(|filter| !filter.passes(row)) {
             return Ok(());
         }
         if row.ts < self.oldest_kept {

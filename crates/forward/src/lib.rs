@@ -6,6 +6,7 @@
 mod cloudwatch;
 mod delivery;
 mod error;
+mod filter;
 mod forwarder;
 mod http;
 mod id;

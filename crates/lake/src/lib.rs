@@ -21,7 +21,7 @@ pub use error::{LakeError, Result};
 pub use inputs::{Backlog, Committed, NO_HOUR, RawObject, Scan};
 pub use layout::{SourceLake, known_sources};
 pub use manifest::{InputList, Manifest, OpenPlan, Partition, Retired, RetiredItem, Snapshot};
-pub use naming::looks_like_data;
+pub use naming::{looks_like_data, natural_name};
 pub use raw_rows::RawRows;
 pub use records::{GlueRecord, RunRecord};
 

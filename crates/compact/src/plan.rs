@@ -56,13 +56,16 @@ pub(crate) struct Slice {
     pub last: u32,
     pub share: u64,
     pub shares: u64,
+    /// Lines of a stream have one hash for this many bits of `seq`, so that a task can skip most pages.
+    #[serde(default)]
+    pub block_bits: u32,
 }
 
 impl Slice {
     pub(crate) const WHOLE_DAY: Self = Self::between(0, silt_table::DAY_MILLIS as u32 - 1);
 
     pub(crate) const fn between(first: u32, last: u32) -> Self {
-        Self { first, last, share: 0, shares: 1 }
+        Self { first, last, share: 0, shares: 1, block_bits: 0 }
     }
 }
 

@@ -27,16 +27,26 @@ impl RawRows {
     pub fn read(&mut self, row: &mut Row) -> Result<bool, String> {
         let Some(text) = &mut self.text else { return Ok(false) };
         loop {
-            self.line.clear();
-            let read = text.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line);
-            if read.map_err(|error| format!("it is not whole gzip: {error}"))? == 0 {
+            let not_gzip = |error| format!("it is not whole gzip: {error}");
+            let held = text.fill_buf().map_err(not_gzip)?;
+            if held.is_empty() {
                 return Ok(false);
             }
+            // Only a line that runs past the end of the buffer is copied.
+            let (line, length) = if let Some(end) = memchr::memchr(b'\n', held) {
+                (&held[..=end], end + 1)
+            } else {
+                self.line.clear();
+                text.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line).map_err(not_gzip)?;
+                (&self.line[..], 0)
+            };
             self.lines_read += 1;
-            if !self.line.trim_ascii().is_empty() {
-                row.read_json(&self.line)
-                    .map_err(|why| format!("line {} is not a row: {why}", self.lines_read))?;
-                return Ok(true);
+            let read = (!line.trim_ascii().is_empty()).then(|| row.read_json(line));
+            text.consume(length);
+            if let Some(read) = read {
+                return read
+                    .map(|()| true)
+                    .map_err(|why| format!("line {} is not a row: {why}", self.lines_read));
             }
         }
     }

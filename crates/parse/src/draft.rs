@@ -1,7 +1,7 @@
 use std::fmt::{Display, Write};
 
 use jiff::Timestamp;
-use silt_row::{Row, Text};
+use silt_row::{Copied, Row, Text};
 
 use crate::limits::{Exceeded, MAX_FIELDS};
 
@@ -13,8 +13,8 @@ pub struct Draft {
     pub exceeded: Option<Exceeded>,
     /// The names of the objects that were flattened. Any other dot in a field's name is part of a key.
     pub objects: Vec<Text>,
-    /// The address of the event's text, and the row's copy of it.
-    copy: Option<(usize, Text)>,
+    /// The event's text.
+    copy: Copied,
     /// The JSON reader's buffer for unescaping.
     pub(crate) tape: Vec<u8>,
 }
@@ -28,27 +28,20 @@ impl Draft {
         self.row.ts_guessed = true;
         self.exceeded = None;
         self.objects.clear();
-        self.copy = None;
+        self.copy = Copied::default();
     }
 
-    /// Starts again for `event`, which must stay as it is until the next start. It is copied
-    /// once, which costs less than copying each of its values.
+    /// Starts again for `event`, which must stay as it is until the next start.
     #[inline]
     pub(crate) fn start(&mut self, arrival: Timestamp, event: &str) {
         self.reset(arrival);
-        self.copy = Some((event.as_ptr().addr(), self.row.keep(event)));
+        self.copy = self.row.keep_whole(event);
     }
 
     /// Finds `text` in the copy of the event, or else copies it.
     #[inline(always)]
     pub(crate) fn keep(&mut self, text: &str) -> Text {
-        if let Some((address, copy)) = self.copy {
-            let offset = text.as_ptr().addr().wrapping_sub(address);
-            if offset < copy.len() && text.len() <= copy.len() - offset {
-                return copy.part(offset, text.len());
-            }
-        }
-        self.row.keep(text)
+        self.row.keep_part(self.copy, text)
     }
 
     /// Keeps text that may span lines, the same whichever line ending its file has.

@@ -7,4 +7,7 @@ mod write;
 
 pub use level::Level;
 pub use read::MalformedRow;
-pub use row::{Row, Text};
+pub use row::{Copied, Row, Short, Text};
+
+/// The start of 2000. An earlier time comes from a clock that was never set.
+pub const EARLIEST_TIME: jiff::Timestamp = jiff::Timestamp::constant(946_684_800, 0);

@@ -1,29 +1,27 @@
 //! A row from its line of JSON.
 
+use std::fmt;
+
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::{SignedDuration, Timestamp};
-use jiter::{Jiter, JiterError};
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 
-use crate::{Level, Row};
+use crate::{Copied, Level, Row, Text};
 
 /// Why a line is not a row. It never quotes the line, which may be sensitive.
 #[derive(Debug, thiserror::Error)]
 pub enum MalformedRow {
-    #[error("{0}")]
-    Json(String),
+    #[error("it is not UTF-8")]
+    NotText,
+    #[error("unexpected JSON at byte {0}")]
+    Json(usize),
     #[error("`{0}` is missing or invalid")]
     Invalid(&'static str),
-    #[error("it has a key that no row has")]
-    UnknownKey,
 }
 
-impl From<JiterError> for MalformedRow {
-    fn from(error: JiterError) -> Self {
-        Self::Json(error.to_string())
-    }
-}
-
-#[derive(Clone, Copy)]
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "snake_case")]
 enum Key {
     Ts,
     TsNs,
@@ -38,80 +36,113 @@ enum Key {
     Seq,
 }
 
-impl Key {
-    #[inline]
-    fn named(name: Option<&[u8]>) -> Result<Option<Self>, MalformedRow> {
-        let Some(name) = name else { return Ok(None) };
-        Ok(Some(match name {
-            b"ts" => Self::Ts,
-            b"ts_ns" => Self::TsNs,
-            b"ts_guessed" => Self::TsGuessed,
-            b"host" => Self::Host,
-            b"service" => Self::Service,
-            b"level" => Self::Level,
-            b"message" => Self::Message,
-            b"parse_error" => Self::ParseError,
-            b"fields" => Self::Fields,
-            b"origin" => Self::Origin,
-            b"seq" => Self::Seq,
-            _ => return Err(MalformedRow::UnknownKey),
-        }))
-    }
-}
-
 impl Row {
     /// Replaces this row with the one that [`Row::write_json`] wrote as `line`.
     pub fn read_json(&mut self, line: &[u8]) -> Result<(), MalformedRow> {
         self.clear();
-        let mut json = Jiter::new(line);
-        let mut ts = None;
-        let mut nanos = 0;
-        let mut next = Key::named(json.next_object_bytes()?)?;
-        while let Some(key) = next {
-            match key {
-                Key::Ts => ts = DateTimeParser::new().parse_timestamp(json.next_bytes()?).ok(),
-                Key::TsNs => nanos = integer(&mut json, "ts_ns")?,
-                Key::TsGuessed => self.ts_guessed = json.next_bool()?,
-                Key::Host => self.host = Some(self.keep(json.next_str()?)),
-                Key::Service => self.service = Some(self.keep(json.next_str()?)),
-                Key::Level => {
-                    let level = Level::from_name(json.next_str()?);
-                    self.level = Some(level.ok_or(MalformedRow::Invalid("level"))?);
-                }
-                Key::Message => self.message = Some(self.keep(json.next_str()?)),
-                Key::ParseError => self.parse_error = Some(self.keep(json.next_str()?)),
-                Key::Fields => self.read_fields(&mut json)?,
-                Key::Origin => self.origin = Some(self.keep(json.next_str()?)),
-                Key::Seq => self.seq = Some(integer(&mut json, "seq")?),
-            }
-            next = Key::named(json.next_key_bytes()?)?;
-        }
-        json.finish()?;
+        let line = simdutf8::basic::from_utf8(line).map_err(|_| MalformedRow::NotText)?;
+        let whole = self.keep_whole(line);
+        let mut json = serde_json::Deserializer::from_str(line);
+        let read = json.deserialize_map(Columns(self, whole)).and_then(|time| json.end().map(|()| time));
+        let (ts, nanos) = read.map_err(|error| MalformedRow::Json(error.column()))?;
         if !(0..1_000_000).contains(&nanos) {
             return Err(MalformedRow::Invalid("ts_ns"));
         }
-        self.ts = ts
+        self.ts = (ts.and_then(|ts| DateTimeParser::new().parse_timestamp(self.bytes(ts)).ok()))
             .filter(|ts| *ts >= Timestamp::UNIX_EPOCH)
             .and_then(|ts| ts.checked_add(SignedDuration::from_nanos(nanos)).ok())
             .ok_or(MalformedRow::Invalid("ts"))?;
         Ok(())
     }
+}
 
-    fn read_fields(&mut self, json: &mut Jiter) -> Result<(), JiterError> {
-        let mut next = json.next_object()?.map(|name| self.keep(name));
-        while let Some(name) = next {
-            let value = self.keep(json.next_str()?);
-            self.fields.push((name, value));
-            next = json.next_key()?.map(|name| self.keep(name));
+/// Each of these reads one part of a line into the row.
+struct Columns<'a>(&'a mut Row, Copied);
+struct Fields<'a>(&'a mut Row, Copied);
+struct Kept<'a>(&'a mut Row, Copied);
+
+impl<'de> Visitor<'de> for Columns<'_> {
+    /// `ts` and `ts_ns`.
+    type Value = (Option<Text>, i64);
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a row")
+    }
+
+    #[inline]
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        let Self(row, whole) = self;
+        let (mut ts, mut nanos) = (None, 0);
+        while let Some(key) = map.next_key()? {
+            let mut text = || map.next_value_seed(Kept(row, whole)).map(Some);
+            match key {
+                Key::Ts => ts = text()?,
+                Key::Host => row.host = text()?,
+                Key::Service => row.service = text()?,
+                Key::Message => row.message = text()?,
+                Key::ParseError => row.parse_error = text()?,
+                Key::Origin => row.origin = text()?,
+                Key::Level => {
+                    let level = text()?.and_then(|name| Level::from_name(row.text(name)));
+                    row.level = Some(level.ok_or_else(|| Error::custom("not a level"))?);
+                }
+                Key::TsNs => nanos = map.next_value()?,
+                Key::TsGuessed => row.ts_guessed = map.next_value()?,
+                Key::Seq => row.seq = Some(map.next_value()?),
+                Key::Fields => map.next_value_seed(Fields(row, whole))?,
+            }
+        }
+        Ok((ts, nanos))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Fields<'_> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Fields<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("fields")
+    }
+
+    #[inline]
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
+        let Self(row, whole) = self;
+        while let Some(name) = map.next_key_seed(Kept(row, whole))? {
+            let value = map.next_value_seed(Kept(row, whole))?;
+            row.fields.push((name, value));
         }
         Ok(())
     }
 }
 
-fn integer(json: &mut Jiter, key: &'static str) -> Result<i64, MalformedRow> {
-    // jiter's own integers stop at 18 digits.
-    let digits = std::str::from_utf8(json.next_number_bytes()?).ok();
-    digits.and_then(|digits| digits.parse().ok()).ok_or(MalformedRow::Invalid(key))
+impl<'de> DeserializeSeed<'de> for Kept<'_> {
+    type Value = Text;
+
+    #[inline(always)]
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Text, D::Error> {
+        json.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Kept<'_> {
+    type Value = Text;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a string")
+    }
+
+    #[inline(always)]
+    fn visit_str<E>(self, text: &str) -> Result<Text, E> {
+        Ok(self.0.keep_part(self.1, text))
+    }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use crate::Level;
 
 /// A piece of text held by a [`Row`]. It means nothing to another row, or after [`Row::clear`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Text {
     start: u32,
     /// The top bit is the mark of a literal, which keeps a `Text` to one register.
@@ -49,6 +49,17 @@ impl Text {
     }
 }
 
+/// A text of under 16 bytes, in a form that is quick to compare and hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Short(u64, u64);
+
+/// Where some text lies in memory, and a row's copy of it. It holds only while that text stays as it is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Copied {
+    address: usize,
+    copy: Text,
+}
+
 /// One event. All its text shares one buffer, so a row that is cleared and
 /// filled again allocates nothing.
 #[derive(Clone, Debug, Default)]
@@ -86,6 +97,22 @@ impl Row {
         self.keep_with(|buffer| buffer.push_str(text))
     }
 
+    /// Copies `text` for [`Row::keep_part`]. One long copy costs less than many short ones.
+    #[inline]
+    pub fn keep_whole(&mut self, text: &str) -> Copied {
+        Copied { address: text.as_ptr().addr(), copy: self.keep(text) }
+    }
+
+    /// Finds `text` in the copy of what it is a slice of, or else copies it.
+    #[inline(always)]
+    pub fn keep_part(&mut self, whole: Copied, text: &str) -> Text {
+        let offset = text.as_ptr().addr().wrapping_sub(whole.address);
+        if offset < whole.copy.len() && text.len() <= whole.copy.len() - offset {
+            return whole.copy.part(offset, text.len());
+        }
+        self.keep(text)
+    }
+
     /// Keeps whatever `write` appends to the row's buffer.
     #[inline]
     pub fn keep_with(&mut self, write: impl FnOnce(&mut String)) -> Text {
@@ -102,6 +129,10 @@ impl Row {
             buffer.push('.');
             buffer.push_str(child);
         })
+    }
+
+    pub fn held_bytes(&self) -> usize {
+        self.buffer.len()
     }
 
     /// As many whole characters of `text` as fit in `max_bytes`.
@@ -124,6 +155,20 @@ impl Row {
     #[inline]
     pub(crate) fn block_at<const N: usize>(&self, text: Text) -> Option<&[u8; N]> {
         self.buffer.as_bytes().get(text.start as usize..)?.first_chunk()
+    }
+
+    #[inline(always)]
+    pub fn short(&self, text: Text) -> Option<Short> {
+        static ONES_THEN_ZEROS: [[u8; 16]; 2] = [[0xFF; 16], [0; 16]];
+        let length = Some(text.len()).filter(|length| *length < 16)?;
+        let block = self.block_at(text).copied().unwrap_or_else(|| {
+            let mut block = [0; 16];
+            block[..length].copy_from_slice(self.bytes(text));
+            block
+        });
+        let mask = ONES_THEN_ZEROS.as_flattened()[16 - length..].first_chunk()?;
+        let number = u128::from_le_bytes(block) & u128::from_le_bytes(*mask) | (length as u128) << 120;
+        Some(Short(number as u64, (number >> 64) as u64))
     }
 
     #[inline]

@@ -19,13 +19,11 @@ pub enum Order {
 }
 
 impl Order {
-    pub(crate) fn key_of(self) -> fn(&[u8]) -> SortKey {
-        fn rising(hit: &[u8]) -> SortKey {
-            [MILLIS, NANOS, SEQ, SOURCE].map(|at| number(hit, at).cast_unsigned() ^ 1 << 63)
-        }
+    pub(crate) fn key_of(self, hit: &[u8]) -> SortKey {
+        let rising = [MILLIS, NANOS, SEQ, SOURCE].map(|at| number(hit, at).cast_unsigned() ^ 1 << 63);
         match self {
             Self::OldestFirst => rising,
-            Self::NewestFirst => |hit| rising(hit).map(|part| !part),
+            Self::NewestFirst => rising.map(|part| !part),
         }
     }
 }

@@ -25,7 +25,7 @@ impl Search {
     ) -> Result<u64> {
         let tracked = limit.filter(|limit| order == Order::NewestFirst && *limit <= MAX_TRACKED);
         let mut results = self.results(Mode::Rows { limit: tracked }, order)?;
-        let new_sort = || ExternalSort::new(order.key_of(), SORT_BUDGET);
+        let new_sort = || ExternalSort::new(SORT_BUDGET);
         let mut newest = BinaryHeap::new();
         let mut count = 0;
         let mut emit = |hit: &[u8]| {
@@ -45,7 +45,7 @@ impl Search {
                 let mut complete = std::mem::replace(&mut of_day, new_sort()).finish()?;
                 match &mut fresh {
                     Some(fresh) => {
-                        if merge(&mut complete, fresh, order, &mut emit)?.is_break() {
+                        if merge(&mut complete, fresh, &mut emit)?.is_break() {
                             break;
                         }
                     }
@@ -53,19 +53,14 @@ impl Search {
                 }
             }
             let Some(((source, date), mut found)) = next else {
-                _ = merge(
-                    fresh.as_mut().expect("it is set above"),
-                    &mut new_sort().finish()?,
-                    order,
-                    &mut emit,
-                )?;
+                _ = merge(fresh.as_mut().expect("it is set above"), &mut new_sort().finish()?, &mut emit)?;
                 break;
             };
             day = date;
             for hit in hits::each(&mut found.hits).filter(|hit| hits::millis(hit) >= self.floor.load(Relaxed))
             {
                 hits::set_source(hit, source);
-                of_day.push(hit)?;
+                of_day.push(order.key_of(hit), hit)?;
                 if let Some(limit) = tracked {
                     newest.push(Reverse(hits::millis(hit)));
                     if newest.len() > limit {
@@ -86,17 +81,12 @@ impl Search {
 fn merge(
     main: &mut Sorted,
     others: &mut Sorted,
-    order: Order,
     emit: &mut impl FnMut(&[u8]) -> ControlFlow<()>,
 ) -> Result<ControlFlow<()>> {
-    let key_of = order.key_of();
-    while let Some(hit) = main.peek() {
-        let from = if others.peek().is_some_and(|other| key_of(other) < key_of(hit)) {
-            &mut *others
-        } else {
-            &mut *main
-        };
-        if from.peek().is_some_and(|hit| emit(hit).is_break()) {
+    while let Some((key, _)) = main.peek() {
+        let from =
+            if others.peek().is_some_and(|(other, _)| other < key) { &mut *others } else { &mut *main };
+        if from.peek().is_some_and(|(_, hit)| emit(hit).is_break()) {
             return Ok(ControlFlow::Break(()));
         }
         from.advance()?;

@@ -1,58 +1,94 @@
-//! The text of one column in one row group. Absent values take no room until the column is encoded.
+//! The text of one column in one row group. Repeats and absent values take little room until it is encoded.
 
-use arrow::array::{BooleanBufferBuilder, StringArray};
+use arrow::array::{BooleanBufferBuilder, StringArray, UInt32Array};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 
 use crate::Result;
 
 #[derive(Clone, Default)]
 pub(crate) struct TextCells {
+    /// The values end to end, and where each ends. Most that repeat are here once.
     bytes: Vec<u8>,
-    /// For each value, its row and where it ends.
-    places: Vec<(u32, u32)>,
+    ends: Vec<i32>,
+    /// For each cell, which value it has.
+    keys: Vec<u32>,
+    /// Each cell that is not in the row after that of the cell before, and its row.
+    jumps: Vec<(u32, u32)>,
+    next_row: u32,
 }
 
 impl TextCells {
-    /// Rows must rise from one call to the next.
+    /// Returns the value's key.
     #[inline]
-    pub(crate) fn push(&mut self, row: usize, value: &[u8]) {
+    pub(crate) fn add_value(&mut self, value: &[u8]) -> u32 {
         self.bytes.extend_from_slice(value);
-        self.places.push((row as u32, self.bytes.len() as u32));
+        self.ends.push(self.bytes.len() as i32);
+        self.ends.len() as u32 - 1
     }
 
-    pub(crate) fn append(&mut self, value: &[u8]) {
-        self.push(self.len(), value);
+    /// Rows must not fall from one call to the next.
+    #[inline]
+    pub(crate) fn push(&mut self, row: u32, key: u32) {
+        if row != self.next_row {
+            self.jumps.push((self.keys.len() as u32, row));
+        }
+        self.next_row = row + 1;
+        self.keys.push(key);
     }
 
-    /// How many values there are.
+    /// How many cells there are.
     pub(crate) fn len(&self) -> usize {
-        self.places.len()
+        self.keys.len()
     }
 
-    pub(crate) fn value(&self, index: usize) -> &[u8] {
-        let start = index.checked_sub(1).map_or(0, |previous| self.places[previous].1);
-        &self.bytes[start as usize..self.places[index].1 as usize]
+    pub(crate) fn value(&self, cell: usize) -> &[u8] {
+        let key = self.keys[cell] as usize;
+        let start = key.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.bytes[start as usize..self.ends[key] as usize]
     }
 
     pub(crate) fn clear(&mut self) {
-        self.places.clear();
         // Columns take turns at being large, so each keeping its greatest size would add up.
-        self.places.shrink_to(1 << 12);
-        self.bytes = Vec::with_capacity(self.bytes.len());
+        fn empty<T>(items: &mut Vec<T>) {
+            items.shrink_to(2 * items.len());
+            items.clear();
+        }
+        empty(&mut self.bytes);
+        empty(&mut self.ends);
+        empty(&mut self.keys);
+        empty(&mut self.jumps);
+        self.next_row = 0;
     }
 
-    pub(crate) fn to_array(&self, rows: usize) -> Result<StringArray> {
-        let mut offsets = Vec::with_capacity(rows + 1);
-        let mut present = BooleanBufferBuilder::new(rows);
-        present.append_n(rows, false);
-        let mut end_so_far = 0;
-        for (row, end) in &self.places {
-            offsets.resize(*row as usize + 1, end_so_far);
-            present.set_bit(*row as usize, true);
-            end_so_far = *end as i32;
+    pub(crate) fn values(&self) -> Result<StringArray> {
+        let offsets = OffsetBuffer::new([&[0], &self.ends[..]].concat().into());
+        Ok(StringArray::try_new(offsets, Buffer::from(&self.bytes[..]), None)?)
+    }
+
+    /// The keys of cells in neighbouring rows, each run with its first row.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        let starts = [(0, 0)].into_iter().chain(self.jumps.iter().copied());
+        let ends = self.jumps.iter().map(|(cell, _)| *cell as usize).chain([self.keys.len()]);
+        starts.zip(ends).map(|((start, row), end)| (row as usize, &self.keys[start as usize..end]))
+    }
+
+    pub(crate) fn keys(&self) -> UInt32Array {
+        self.keys.clone().into()
+    }
+
+    /// A key or a null for each of `rows`, none of which may have two cells.
+    pub(crate) fn keys_by_row(&self, rows: usize) -> UInt32Array {
+        if self.len() == rows {
+            return self.keys();
         }
-        offsets.resize(rows + 1, end_so_far);
-        let nulls = (self.len() < rows).then(|| NullBuffer::new(present.finish()));
-        Ok(StringArray::try_new(OffsetBuffer::new(offsets.into()), Buffer::from(&self.bytes[..]), nulls)?)
+        let (mut keys, mut present) = (vec![0; rows], BooleanBufferBuilder::new(rows));
+        present.append_n(rows, false);
+        for (first, run) in self.runs() {
+            for (row, key) in (first..).zip(run) {
+                keys[row] = *key;
+                present.set_bit(row, true);
+            }
+        }
+        UInt32Array::new(keys.into(), Some(NullBuffer::new(present.finish())))
     }
 }

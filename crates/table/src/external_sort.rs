@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::fs::File;
+use std::hint::black_box;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Result, Seek, Write};
 
 /// Each open run costs a file descriptor and a decoder, so this many are merged into one.
@@ -12,7 +13,6 @@ const BUFFER_BYTES: usize = 1 << 17;
 
 /// Items with one key are ordered by their bytes, so equal items are neighbours.
 pub type SortKey = [u64; 4];
-type KeyOf = fn(&[u8]) -> SortKey;
 type Run = BufReader<zstd::Decoder<'static, BufReader<File>>>;
 
 struct Entry {
@@ -33,37 +33,51 @@ impl Held {
         self.entries.sort_unstable_by(|a, b| a.key.cmp(&b.key).then_with(|| item(a).cmp(item(b))));
     }
 
+    /// Items are scattered in memory. Touching many in one go lets the processor wait for them together.
     #[inline]
-    fn get(&self, index: usize) -> Option<&[u8]> {
-        self.entries.get(index).map(|entry| &self.bytes[entry.start as usize..entry.end as usize])
+    fn fetch_ahead(&self, index: usize) {
+        const AHEAD: usize = 32;
+        if index.is_multiple_of(AHEAD) {
+            let byte = |at: u32| self.bytes.get(at as usize).copied().unwrap_or_default();
+            let coming = self.entries.iter().skip(index).take(AHEAD);
+            black_box(coming.fold(0, |sum, entry| sum ^ byte(entry.start) ^ byte(entry.end)));
+        }
+    }
+
+    #[inline]
+    fn get(&self, index: usize) -> Option<(&SortKey, &[u8])> {
+        self.entries
+            .get(index)
+            .map(|entry| (&entry.key, &self.bytes[entry.start as usize..entry.end as usize]))
     }
 }
 
 pub struct ExternalSort {
-    key_of: KeyOf,
     budget: usize,
     held: Held,
     runs: Vec<File>,
 }
 
 impl ExternalSort {
-    pub fn new(key_of: KeyOf, budget: usize) -> Self {
-        Self { key_of, budget, held: Held::default(), runs: Vec::new() }
+    pub fn new(budget: usize) -> Self {
+        Self { budget, held: Held::default(), runs: Vec::new() }
     }
 
     #[inline]
-    pub fn push(&mut self, item: &[u8]) -> Result<()> {
+    pub fn push(&mut self, key: SortKey, item: &[u8]) -> Result<()> {
         if self.held.bytes.len() + item.len() + self.held.entries.len() * size_of::<Entry>() > self.budget {
             self.spill()?;
         }
         let Held { bytes, entries } = &mut self.held;
-        if bytes.len() > self.budget / 256 {
+        if bytes.len() > self.budget / 256 && bytes.capacity() < self.budget {
             // Pages cost nothing until touched, whereas doubling would copy and hold two buffers.
-            bytes.reserve_exact(self.budget.saturating_sub(bytes.len()));
+            let rest = self.budget.saturating_sub(bytes.len());
+            entries.reserve_exact(rest / (size_of::<Entry>() + bytes.len() / entries.len()));
+            bytes.reserve_exact(rest);
         }
         let start = bytes.len() as u32;
         bytes.extend_from_slice(item);
-        entries.push(Entry { key: (self.key_of)(item), start, end: bytes.len() as u32 });
+        entries.push(Entry { key, start, end: bytes.len() as u32 });
         Ok(())
     }
 
@@ -73,12 +87,12 @@ impl ExternalSort {
             return Ok(Sorted(Items::Held(self.held, 0)));
         }
         self.spill()?;
-        Sorted::merging(self.runs, self.key_of)
+        Sorted::merging(self.runs)
     }
 
     fn spill(&mut self) -> Result<()> {
         if self.runs.len() == MAX_RUNS {
-            let mut merged = Sorted::merging(std::mem::take(&mut self.runs), self.key_of)?;
+            let mut merged = Sorted::merging(std::mem::take(&mut self.runs))?;
             self.runs.push(merged.write_run()?);
         }
         self.held.sort();
@@ -97,43 +111,45 @@ pub struct Sorted(Items);
 
 enum Items {
     Held(Held, usize),
-    Merged { key_of: KeyOf, runs: Vec<Run>, heads: BinaryHeap<Reverse<(SortKey, Vec<u8>, usize)>> },
+    Merged { runs: Vec<Run>, heads: BinaryHeap<Reverse<(SortKey, Vec<u8>, usize)>> },
 }
 
 impl Sorted {
-    fn merging(runs: Vec<File>, key_of: KeyOf) -> Result<Self> {
+    fn merging(runs: Vec<File>) -> Result<Self> {
         let open = |run| Ok(BufReader::with_capacity(BUFFER_BYTES, zstd::Decoder::new(run)?));
         let mut runs = runs.into_iter().map(open).collect::<Result<Vec<_>>>()?;
         let mut heads = BinaryHeap::new();
         for (index, run) in runs.iter_mut().enumerate() {
             let mut item = Vec::new();
-            if read_item(run, &mut item)? {
-                heads.push(Reverse((key_of(&item), item, index)));
+            if let Some(key) = read_item(run, &mut item)? {
+                heads.push(Reverse((key, item, index)));
             }
         }
-        Ok(Self(Items::Merged { key_of, runs, heads }))
+        Ok(Self(Items::Merged { runs, heads }))
     }
 
-    /// The least item that is left.
+    /// The least item that is left, and its key.
     #[inline]
-    pub fn peek(&self) -> Option<&[u8]> {
+    pub fn peek(&self) -> Option<(&SortKey, &[u8])> {
         match &self.0 {
             Items::Held(held, next) => held.get(*next),
-            Items::Merged { heads, .. } => heads.peek().map(|Reverse((_, item, _))| &item[..]),
+            Items::Merged { heads, .. } => heads.peek().map(|Reverse((key, item, _))| (key, &item[..])),
         }
     }
 
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
         match &mut self.0 {
-            Items::Held(_, next) => *next += 1,
-            Items::Merged { key_of, runs, heads } => {
+            Items::Held(held, next) => {
+                *next += 1;
+                held.fetch_ahead(*next);
+            }
+            Items::Merged { runs, heads } => {
                 let Some(mut head) = heads.peek_mut() else { return Ok(()) };
                 let Reverse((key, item, index)) = &mut *head;
-                if read_item(&mut runs[*index], item)? {
-                    *key = key_of(item);
-                } else {
-                    PeekMut::pop(head);
+                match read_item(&mut runs[*index], item)? {
+                    Some(next) => *key = next,
+                    None => _ = PeekMut::pop(head),
                 }
             }
         }
@@ -142,7 +158,8 @@ impl Sorted {
 
     fn write_run(&mut self) -> Result<File> {
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, zstd::Encoder::new(tempfile::tempfile()?, -1)?);
-        while let Some(item) = self.peek() {
+        while let Some((key, item)) = self.peek() {
+            out.write_all(key.map(u64::to_le_bytes).as_flattened())?;
             out.write_all(&(item.len() as u32).to_le_bytes())?;
             out.write_all(item)?;
             self.advance()?;
@@ -153,13 +170,14 @@ impl Sorted {
     }
 }
 
-/// Tells whether the run had another item.
-fn read_item(run: &mut Run, item: &mut Vec<u8>) -> Result<bool> {
+/// Returns the key of the item, if the run had another.
+fn read_item(run: &mut Run, item: &mut Vec<u8>) -> Result<Option<SortKey>> {
     if run.fill_buf()?.is_empty() {
-        return Ok(false);
+        return Ok(None);
     }
-    let mut length = [0; 4];
+    let (mut key, mut length) = ([[0; 8]; 4], [0; 4]);
+    run.read_exact(key.as_flattened_mut())?;
     run.read_exact(&mut length)?;
     item.resize(u32::from_le_bytes(length) as usize, 0);
-    run.read_exact(item).map(|()| true)
+    run.read_exact(item).map(|()| Some(key.map(u64::from_le_bytes)))
 }

@@ -3,89 +3,73 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BooleanArray, Int32Array, Int64Array, MapArray, StructArray, TimestampMillisecondArray,
+    ArrayRef, BooleanArray, DictionaryArray, Int32Array, Int64Builder, MapArray, StructArray,
+    TimestampMillisecondArray,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::datatypes::{DataType, Field, FieldRef, Fields};
+use arrow::compute::take;
 use silt_config::ColumnType;
-use silt_lake::{Columns, FIXED_COLUMNS};
 
 use crate::cells::TextCells;
-use crate::packed::{Cell, Unpacked};
+use crate::dictionary::Dictionary;
+use crate::packed::{ATTRIBUTE_NAME, ATTRIBUTE_VALUE, Cell, FIRST_FIELD, Unpacked};
+use crate::schema::{Content, key_and_value, map_entries};
 use crate::{Result, typed};
 
 const MAX_ROWS: usize = 256 << 10;
 const MAX_BYTES: usize = 64 << 20;
+/// Added to the size of the text, for the time and for names and punctuation.
+const BYTES_PER_ROW: usize = 32;
+const BYTES_PER_CELL: usize = 6;
 
-/// Where the values of a column come from.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Content {
-    Millis,
-    Nanos,
-    Guessed,
-    Seq,
-    Attributes,
-    /// By its place in [`Unpacked::texts`].
-    Fixed(usize),
-    Field(usize, ColumnType),
+/// A value of the dictionary, and its key in the last group that had it.
+struct Numbered {
+    column: u16,
+    length: u16,
+    group: u32,
+    key: u32,
 }
 
-pub(crate) struct FileColumn {
-    pub field: FieldRef,
-    pub content: Content,
+/// One column of a row group.
+pub(crate) struct ColumnValues {
+    pub by_row: ArrayRef,
+    /// The values that searches look at, most of them once, and their type.
+    pub searchable: Option<(ColumnType, ArrayRef)>,
 }
 
-/// The fixed columns, then those of the fields that are `present`.
-pub(crate) fn file_columns(columns: &Columns, present: &[bool]) -> Vec<FileColumn> {
-    use Content::*;
-    let fixed =
-        [Millis, Nanos, Guessed, Fixed(0), Fixed(1), Fixed(2), Fixed(3), Fixed(4), Fixed(5), Seq, Attributes];
-    let fixed = FIXED_COLUMNS.iter().map(|(name, _)| *name).zip(fixed);
-    let of_fields = columns.columns.iter().filter_map(|column| {
-        let number = columns.columns.iter().position(|first| first.field == column.field)?;
-        present.get(number)?.then_some((column.name.as_str(), Field(number, column.kind)))
-    });
-    let column = |(name, content)| {
-        let (data_type, nullable) = match content {
-            Millis => (typed::TIMESTAMP, false),
-            Nanos => (DataType::Int32, false),
-            Guessed => (DataType::Boolean, false),
-            Seq => (DataType::Int64, true),
-            Attributes => (DataType::Map(map_entries(), false), true),
-            Fixed(_) => (DataType::Utf8, true),
-            Field(_, kind) => (typed::data_type(kind), true),
-        };
-        FileColumn { field: Arc::new(arrow::datatypes::Field::new(name, data_type, nullable)), content }
-    };
-    fixed.chain(of_fields).map(column).collect()
-}
-
-fn key_and_value() -> Fields {
-    vec![Field::new("key", DataType::Utf8, false), Field::new("value", DataType::Utf8, true)].into()
-}
-
-/// Named as the Parquet specification asks, which some readers insist on.
-fn map_entries() -> FieldRef {
-    Arc::new(Field::new_struct("key_value", key_and_value(), false))
-}
-
-#[derive(Default)]
 pub(crate) struct Group {
+    /// How many came before, and one more.
+    number: u32,
+    numbered: Vec<Numbered>,
+    entries: Vec<(u16, Box<[u8]>)>,
     bytes: usize,
     millis: Vec<i64>,
     nanos: Vec<i32>,
     guessed: Vec<bool>,
-    seq: Vec<Option<i64>>,
-    fixed: [TextCells; 6],
-    fields: Vec<TextCells>,
-    attribute_names: TextCells,
-    attribute_values: TextCells,
-    attribute_counts: Vec<usize>,
+    seq: Int64Builder,
+    texts: Vec<TextCells>,
 }
 
 impl Group {
-    pub(crate) fn new(field_count: usize) -> Self {
-        Self { fields: vec![TextCells::default(); field_count], ..Self::default() }
+    pub(crate) fn new(dictionary: Dictionary, field_count: usize) -> Self {
+        let entries = dictionary.into_entries();
+        let unused = |(column, value): &(u16, Box<[u8]>)| Numbered {
+            column: *column,
+            length: value.len() as u16,
+            group: 0,
+            key: 0,
+        };
+        Self {
+            number: 1,
+            numbered: entries.iter().map(unused).collect(),
+            entries,
+            bytes: 0,
+            millis: Vec::new(),
+            nanos: Vec::new(),
+            guessed: Vec::new(),
+            seq: Int64Builder::new(),
+            texts: vec![TextCells::default(); usize::from(FIRST_FIELD) + field_count],
+        }
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -96,69 +80,97 @@ impl Group {
         self.rows() >= MAX_ROWS || self.bytes >= MAX_BYTES
     }
 
+    /// Returns about the size of the row as text.
     #[inline]
-    pub(crate) fn push(&mut self, row: Unpacked, packed_size: usize) {
-        let number = self.rows();
-        self.bytes += packed_size;
+    pub(crate) fn push(&mut self, row: Unpacked) -> usize {
+        let (index, mut bytes) = (self.rows() as u32, BYTES_PER_ROW);
         self.millis.push(row.millis);
         self.nanos.push(row.nanos);
         self.guessed.push(row.guessed);
-        self.seq.push(row.seq);
-        for (cells, text) in self.fixed.iter_mut().zip(row.texts) {
-            if let Some(text) = text {
-                cells.push(number, text);
-            }
-        }
-        let attributes_before = self.attribute_names.len();
+        self.seq.append_option(row.seq);
         for cell in row.cells {
             match cell {
-                Cell::Field { column, value } => self.fields[usize::from(column)].push(number, value),
-                Cell::Attribute { name, value } => {
-                    self.attribute_names.append(name);
-                    self.attribute_values.append(value);
+                Cell::Numbered(number) => {
+                    let known = &mut self.numbered[number as usize];
+                    let cells = &mut self.texts[usize::from(known.column)];
+                    if known.group != self.number {
+                        (known.group, known.key) =
+                            (self.number, cells.add_value(&self.entries[number as usize].1));
+                    }
+                    cells.push(index, known.key);
+                    bytes += BYTES_PER_CELL + usize::from(known.length);
+                }
+                Cell::Spelled { column, value } => {
+                    let cells = &mut self.texts[usize::from(column)];
+                    let key = cells.add_value(value);
+                    cells.push(index, key);
+                    bytes += BYTES_PER_CELL + value.len();
                 }
             }
         }
-        self.attribute_counts.push(self.attribute_names.len() - attributes_before);
+        self.bytes += bytes;
+        bytes
     }
 
     pub(crate) fn clear(&mut self) {
+        self.number += 1;
         self.bytes = 0;
         self.millis.clear();
         self.nanos.clear();
         self.guessed.clear();
-        self.seq.clear();
-        self.attribute_counts.clear();
-        let attributes = [&mut self.attribute_names, &mut self.attribute_values];
-        self.fixed.iter_mut().chain(&mut self.fields).chain(attributes).for_each(TextCells::clear);
+        self.seq = Int64Builder::new();
+        self.texts.iter_mut().for_each(TextCells::clear);
     }
 
-    pub(crate) fn text_cells(&self, content: Content) -> Option<&TextCells> {
-        match content {
-            Content::Fixed(index) => Some(&self.fixed[index]),
-            Content::Field(number, _) => Some(&self.fields[number]),
-            _ => None,
-        }
+    pub(crate) fn cells(&self, column: u16) -> &TextCells {
+        &self.texts[usize::from(column)]
     }
 
-    pub(crate) fn array(&self, content: Content) -> Result<ArrayRef> {
-        Ok(match content {
+    pub(crate) fn column(&self, content: Content) -> Result<ColumnValues> {
+        let by_row: ArrayRef = match content {
             Content::Millis => Arc::new(TimestampMillisecondArray::from(self.millis.clone())),
             Content::Nanos => Arc::new(Int32Array::from(self.nanos.clone())),
             Content::Guessed => Arc::new(BooleanArray::from(self.guessed.clone())),
-            Content::Seq => Arc::new(self.seq.iter().collect::<Int64Array>()),
-            Content::Fixed(index) => Arc::new(self.fixed[index].to_array(self.rows())?),
-            Content::Field(number, kind) => typed::convert(kind, self.fields[number].to_array(self.rows())?),
-            Content::Attributes => Arc::new(self.attributes()?),
-        })
+            Content::Seq => Arc::new(self.seq.finish_cloned()),
+            Content::Cells(column, kind) => return self.of_cells(self.cells(column), kind),
+            Content::Attributes => return self.attributes(),
+        };
+        Ok(ColumnValues { by_row, searchable: None })
     }
 
-    fn attributes(&self) -> Result<MapArray> {
-        let array = |cells: &TextCells| Result::Ok(Arc::new(cells.to_array(cells.len())?) as ArrayRef);
-        let halves = vec![array(&self.attribute_names)?, array(&self.attribute_values)?];
+    fn of_cells(&self, cells: &TextCells, kind: ColumnType) -> Result<ColumnValues> {
+        let values = typed::convert(kind, cells.values()?);
+        let by_row = if values.len() == self.rows() {
+            values.clone()
+        } else if kind == ColumnType::String && 2 * values.len() < cells.len() {
+            // The writer then looks at each value once.
+            Arc::new(DictionaryArray::try_new(cells.keys_by_row(self.rows()), values.clone())?)
+        } else {
+            take(&values, &cells.keys_by_row(self.rows()), None)?
+        };
+        Ok(ColumnValues { by_row, searchable: Some((kind, values)) })
+    }
+
+    fn attributes(&self) -> Result<ColumnValues> {
+        let (name_cells, value_cells) = (self.cells(ATTRIBUTE_NAME), self.cells(ATTRIBUTE_VALUE));
+        let values = value_cells.values()?;
+        let halves = vec![
+            take(&name_cells.values()?, &name_cells.keys(), None)?,
+            take(&values, &value_cells.keys(), None)?,
+        ];
+        let mut counts = vec![0; self.rows()];
+        for (first, run) in name_cells.runs() {
+            counts[first..][..run.len()].iter_mut().for_each(|count| *count += 1);
+        }
+        let nulls: NullBuffer = counts.iter().map(|count| *count > 0).collect();
         let entries = StructArray::try_new(key_and_value(), halves, None)?;
-        let offsets = OffsetBuffer::from_lengths(self.attribute_counts.iter().copied());
-        let nulls: NullBuffer = self.attribute_counts.iter().map(|count| *count > 0).collect();
-        Ok(MapArray::try_new(map_entries(), offsets, entries, Some(nulls), false)?)
+        let map = MapArray::try_new(
+            map_entries(),
+            OffsetBuffer::from_lengths(counts),
+            entries,
+            Some(nulls),
+            false,
+        )?;
+        Ok(ColumnValues { by_row: Arc::new(map), searchable: Some((ColumnType::String, Arc::new(values))) })
     }
 }

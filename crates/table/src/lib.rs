@@ -1,10 +1,11 @@
 //! Rows to sorted Parquet files and back, in bounded memory.
 //!
-//! On the way in, a [`Packer`] turns each row into a string of bytes, a [`Sorter`] orders those,
+//! On the way in, a [`Sorter`] packs each row into a string of bytes and orders those,
 //! and [`write_files`] turns them into columns. On the way out, [`TableFile`] fetches row groups and
 //! [`BatchRows`] makes rows of them again.
 
 mod cells;
+mod dictionary;
 mod encoding;
 mod external_sort;
 mod fetch;
@@ -14,6 +15,7 @@ mod packed;
 mod packer;
 mod row_group;
 mod rows;
+mod schema;
 mod sorter;
 mod summary;
 mod tokens;
@@ -24,11 +26,11 @@ mod writer;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
+use rayon::iter::{FromParallelIterator, IntoParallelIterator, ParallelIterator};
 
 pub use encoding::Effort;
 pub use external_sort::{ExternalSort, SortKey, Sorted};
 pub use file::TableFile;
-pub use packer::Packer;
 pub use row_group::{Batches, RowGroup, Strings};
 pub use rows::BatchRows;
 pub use sorter::Sorter;
@@ -58,6 +60,14 @@ pub enum TableError {
 /// The first millisecond of a UTC day.
 pub fn midnight(date: Date) -> i64 {
     Date::constant(1970, 1, 1).duration_until(date).as_secs() * 1000
+}
+
+/// Does the `jobs` for a row group on all cores, unless they would be done before another thread woke.
+fn share_out<J: Send, R: Send, C>(rows: usize, jobs: Vec<J>, work: impl Fn(J) -> R + Send + Sync) -> C
+where
+    C: FromIterator<R> + FromParallelIterator<R>,
+{
+    if rows < 1000 { jobs.into_iter().map(work).collect() } else { jobs.into_par_iter().map(work).collect() }
 }
 
 fn date_of(day: i64) -> Date {

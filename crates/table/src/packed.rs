@@ -1,129 +1,85 @@
 //! A row as one string of bytes, which is cheap to sort, compare and spill however many columns
 //! the table has. It never leaves the process.
 //!
-//! Time, service, origin and `seq` come first, in that order, so that rows with one [`SortKey`]
-//! fall into their stream's order when compared as bytes.
+//! A fixed head is followed by a cell for each text: its number in the dictionary, or else its
+//! column, its length and its bytes.
 
-use silt_row::{Level, Row, Text};
-use xxhash_rust::xxh3::xxh3_64;
+use silt_row::Row;
 
-use crate::SortKey;
+// The numbers of the columns that hold text. Those of the fields follow.
+pub(crate) const HOST: u16 = 0;
+pub(crate) const SERVICE: u16 = 1;
+pub(crate) const LEVEL: u16 = 2;
+pub(crate) const MESSAGE: u16 = 3;
+pub(crate) const PARSE_ERROR: u16 = 4;
+pub(crate) const ORIGIN: u16 = 5;
+pub(crate) const ATTRIBUTE_NAME: u16 = 6;
+pub(crate) const ATTRIBUTE_VALUE: u16 = 7;
+pub(crate) const FIRST_FIELD: u16 = 8;
 
-/// In place of a column's number: the cell is an entry of `attrs`.
-const ATTRIBUTE: u16 = u16::MAX;
-const ABSENT: u32 = u32::MAX;
-const HOUR_MILLIS: i64 = 3_600_000;
-const SERVICE_BYTES_IN_KEY: usize = 18;
+const HEAD_BYTES: usize = 21;
+/// Marks a cell that is spelled out.
+const SPELLED: u32 = 1 << 31;
 
-pub(crate) fn start_row(row: &Row, out: &mut Vec<u8>) {
+#[inline]
+pub(crate) fn put_head(out: &mut Vec<u8>, row: &Row) {
     let (millis, nanos) = row.split_time();
-    let text = |text: Option<Text>| text.map(|text| row.bytes(text));
-    out.extend_from_slice(&millis.to_be_bytes());
-    out.extend_from_slice(&nanos.to_be_bytes());
-    put_text(out, text(row.service));
-    put_text(out, text(row.origin));
-    out.extend_from_slice(&row.seq.unwrap_or_default().to_be_bytes());
-    let level = row.level.map_or(u8::MAX, |level| level as u8);
-    out.extend_from_slice(&[row.seq.is_some().into(), row.ts_guessed.into(), level]);
-    for value in [row.host, row.message, row.parse_error] {
-        put_text(out, text(value));
-    }
+    let flags = [row.seq.is_some(), row.origin.is_some(), row.ts_guessed, row.parse_error.is_some()];
+    let mut head = [0; HEAD_BYTES];
+    head[..8].copy_from_slice(&millis.to_le_bytes());
+    head[8..12].copy_from_slice(&nanos.to_le_bytes());
+    head[12..20].copy_from_slice(&row.seq.unwrap_or_default().to_le_bytes());
+    head[20] = flags.iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(*flag));
+    out.extend_from_slice(&head);
 }
 
 #[inline]
-pub(crate) fn put_field(out: &mut Vec<u8>, column: u16, value: &[u8]) {
-    out.extend_from_slice(&column.to_be_bytes());
-    put_text(out, Some(value));
-}
-
-pub(crate) fn put_attribute(out: &mut Vec<u8>, name: &[u8], value: &[u8]) {
-    put_field(out, ATTRIBUTE, name);
-    put_text(out, Some(value));
+pub(crate) fn put_numbered(out: &mut Vec<u8>, number: u32) {
+    out.extend_from_slice(&number.to_le_bytes());
 }
 
 #[inline]
-fn put_text(out: &mut Vec<u8>, text: Option<&[u8]>) {
-    out.extend_from_slice(&text.map_or(ABSENT, |text| text.len() as u32).to_be_bytes());
-    out.extend_from_slice(text.unwrap_or_default());
-}
-
-#[inline]
-pub(crate) fn millis(packed: &[u8]) -> i64 {
-    i64::from_be_bytes(Cells(packed).array())
-}
-
-/// Hour, then service, then time: a row group spans few of either, so both prune.
-pub(crate) fn sort_key(packed: &[u8]) -> SortKey {
-    let mut rest = Cells(packed);
-    let (millis, nanos) = (i64::from_be_bytes(rest.array()), i32::from_be_bytes(rest.array()));
-    let service = rest.text().unwrap_or_default();
-    let start = &service[..service.len().min(SERVICE_BYTES_IN_KEY)];
-    let in_hour = millis % HOUR_MILLIS * 1_000_000 + i64::from(nanos);
-    let mut key = [0; 32];
-    key[..4].copy_from_slice(&((millis / HOUR_MILLIS) as u32).to_be_bytes());
-    key[4..4 + start.len()].copy_from_slice(start);
-    if start.len() < service.len() {
-        // Keeps apart the services that begin alike.
-        key[22..26].copy_from_slice(&(xxh3_64(service) as u32).to_be_bytes());
-    }
-    key[26..].copy_from_slice(&in_hour.to_be_bytes()[2..]);
-    let words = key.as_chunks().0;
-    std::array::from_fn(|index| u64::from_be_bytes(words[index]))
+pub(crate) fn put_spelled(out: &mut Vec<u8>, column: u16, value: &[u8]) {
+    out.extend_from_slice(&(SPELLED | value.len() as u32).to_le_bytes());
+    out.extend_from_slice(&column.to_le_bytes());
+    out.extend_from_slice(value);
 }
 
 pub(crate) struct Unpacked<'a> {
     pub millis: i64,
     pub nanos: i32,
-    pub guessed: bool,
     pub seq: Option<i64>,
-    /// In the table's order: host, service, level, message, parse error, origin.
-    pub texts: [Option<&'a [u8]>; 6],
-    pub cells: Cells<'a>,
-}
-
-impl Unpacked<'_> {
-    pub(crate) fn is_parse_error(&self) -> bool {
-        self.texts[4].is_some()
-    }
-
+    pub guessed: bool,
+    pub is_parse_error: bool,
     /// Without a place in a stream, two equal rows may well be two events.
-    pub(crate) fn has_origin(&self) -> bool {
-        self.texts[5].is_some() && self.seq.is_some()
-    }
+    pub has_place: bool,
+    pub cells: Cells<'a>,
 }
 
 #[inline]
 pub(crate) fn unpack(packed: &[u8]) -> Unpacked<'_> {
-    let mut rest = Cells(packed);
-    let (millis, nanos) = (i64::from_be_bytes(rest.array()), i32::from_be_bytes(rest.array()));
-    let (service, origin) = (rest.text(), rest.text());
-    let seq = i64::from_be_bytes(rest.array());
-    let [has_seq, guessed, level] = rest.array();
-    let level = Level::ALL.get(usize::from(level)).map(|level| level.name().as_bytes());
-    let texts = [rest.text(), service, level, rest.text(), rest.text(), origin];
-    Unpacked { millis, nanos, guessed: guessed != 0, seq: (has_seq != 0).then_some(seq), texts, cells: rest }
+    let mut cells = Cells(packed);
+    let (millis, nanos) = (i64::from_le_bytes(cells.array()), i32::from_le_bytes(cells.array()));
+    let (seq, [flags]) = (i64::from_le_bytes(cells.array()), cells.array());
+    let [has_seq, has_origin, guessed, is_parse_error] = [0, 1, 2, 3].map(|bit| flags >> bit & 1 == 1);
+    let (seq, has_place) = (has_seq.then_some(seq), has_seq && has_origin);
+    Unpacked { millis, nanos, seq, guessed, is_parse_error, has_place, cells }
 }
 
 pub(crate) enum Cell<'a> {
-    Field { column: u16, value: &'a [u8] },
-    Attribute { name: &'a [u8], value: &'a [u8] },
+    Numbered(u32),
+    Spelled { column: u16, value: &'a [u8] },
 }
 
 /// What is left of a packed row.
 pub(crate) struct Cells<'a>(&'a [u8]);
 
-impl<'a> Cells<'a> {
+impl Cells<'_> {
     #[inline]
     fn array<const N: usize>(&mut self) -> [u8; N] {
         let (bytes, rest) = self.0.split_first_chunk().expect("a whole packed row");
         self.0 = rest;
         *bytes
-    }
-
-    #[inline]
-    fn text(&mut self) -> Option<&'a [u8]> {
-        let length = u32::from_be_bytes(self.array());
-        self.0.split_off(..(length != ABSENT).then_some(length as usize)?)
     }
 }
 
@@ -135,9 +91,11 @@ impl<'a> Iterator for Cells<'a> {
         if self.0.is_empty() {
             return None;
         }
-        Some(match u16::from_be_bytes(self.array()) {
-            ATTRIBUTE => Cell::Attribute { name: self.text()?, value: self.text()? },
-            column => Cell::Field { column, value: self.text()? },
-        })
+        let word = u32::from_le_bytes(self.array());
+        if word & SPELLED == 0 {
+            return Some(Cell::Numbered(word));
+        }
+        let column = u16::from_le_bytes(self.array());
+        Some(Cell::Spelled { column, value: self.0.split_off(..(word & !SPELLED) as usize)? })
     }
 }

@@ -22,6 +22,7 @@ use parquet::file::statistics::Statistics;
 use crate::Result;
 use crate::fetch::Fetcher;
 use crate::file::decode_metadata;
+use crate::rows::place_hashes;
 
 const BATCH_ROWS: usize = 4096;
 const TS_COLUMN: usize = 0;
@@ -127,10 +128,19 @@ impl RowGroup {
         Ok(RowSelection::from_consecutive_ranges(ranges, rows))
     }
 
-    /// Every column of [`RowGroup::rows_around`].
-    pub async fn read_around(&mut self, times: &RangeInclusive<i64>) -> Result<Option<Batches>> {
-        let rows = self.rows_around(times).await?;
-        self.read(rows, |_| true, Strings::Views).await
+    /// Those of `rows` whose place in their stream has a hash that is `wanted`. It reads only `origin` and `seq`.
+    pub async fn rows_placed(
+        &mut self,
+        rows: RowSelection,
+        block_bits: u32,
+        wanted: impl Fn(u64) -> bool,
+    ) -> Result<RowSelection> {
+        let places = self.read(rows.clone(), |name| matches!(name, "origin" | "seq"), Strings::Views).await?;
+        let Some(places) = places else { return Ok(rows) };
+        let filter = |batch: std::result::Result<_, _>| {
+            Ok(place_hashes(&batch?, block_bits)?.map(&wanted).collect::<Vec<_>>().into())
+        };
+        Ok(rows.and_then(&RowSelection::from_filters(&places.map(filter).collect::<Result<Vec<_>>>()?)))
     }
 
     /// Fetches `rows` of the columns that are `wanted`. Decoding happens as the batches are taken.

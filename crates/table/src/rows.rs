@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use silt_config::ColumnType;
 use silt_lake::{Columns, FIXED_COLUMNS};
 use silt_row::{Level, Row};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Result, TableError, typed};
 
@@ -87,13 +88,6 @@ impl<'a> BatchRows<'a> {
         self.millis.value(index)
     }
 
-    /// A hash of the row's place in its stream, which its duplicates share. Plans rely on it staying as it is.
-    pub fn place_hash(&self, index: usize) -> u64 {
-        let seq = if self.seq.is_valid(index) { self.seq.value(index) } else { 0 };
-        let origin = if self.texts[5].is_valid(index) { self.texts[5].value(index) } else { "" };
-        xxhash_rust::xxh3::xxh3_64_with_seed(origin.as_bytes(), seq as u64)
-    }
-
     /// Replaces `row` with the one at `index`.
     pub fn fill(&self, index: usize, row: &mut Row) -> Result<()> {
         row.clear();
@@ -136,6 +130,16 @@ impl<'a> BatchRows<'a> {
             }
         }
     }
+}
+
+/// For each row, a hash of its origin and of its `seq` less the lowest `block_bits`. Duplicates share it.
+/// Plans rely on it staying as it is.
+pub(crate) fn place_hashes(batch: &RecordBatch, block_bits: u32) -> Result<impl Iterator<Item = u64>> {
+    let (origins, seqs): (&StringViewArray, &Int64Array) = (fixed(batch, "origin")?, fixed(batch, "seq")?);
+    Ok(origins.iter().zip(seqs).map(move |(origin, seq)| {
+        let block = seq.unwrap_or_default() >> block_bits;
+        xxh3_64_with_seed(origin.unwrap_or_default().as_bytes(), block as u64)
+    }))
 }
 
 fn unexpected(column: &str) -> TableError {

@@ -42,13 +42,15 @@ fn as_value(row: &Row) -> serde_json::Value {
     serde_json::from_slice(&line).unwrap()
 }
 
+fn by_seq(rows: &[Row]) -> BTreeMap<Option<i64>, serde_json::Value> {
+    rows.iter().map(|row| (row.seq, as_value(row))).collect()
+}
+
 fn write(rows: &[Row], budget: usize, duplicates: Duplicates) -> Vec<WrittenFile> {
-    let (mut packer, mut sorter) = (Packer::new(columns()), Sorter::with_budget(budget));
-    for row in rows {
-        packer.pack(&mut row.clone());
-        sorter.push(packer.packed()).unwrap();
-    }
-    write_files(sorter, &columns(), Effort::Quick, duplicates).unwrap()
+    let effort = if duplicates == Duplicates::Drop { Effort::Thorough } else { Effort::Quick };
+    let mut sorter = Sorter::with_budget(columns(), effort, budget);
+    rows.iter().for_each(|row| sorter.push(&mut row.clone()).unwrap());
+    write_files(sorter, duplicates).unwrap()
 }
 
 async fn open(written: &WrittenFile) -> TableFile {
@@ -62,7 +64,9 @@ async fn read(files: &[WrittenFile]) -> Vec<Row> {
     for written in files {
         let file = open(written).await;
         let day = midnight(written.date)..=midnight(written.date) + DAY_MILLIS - 1;
-        for batch in file.row_group(0).read_around(&day).await.unwrap().unwrap() {
+        let mut group = file.row_group(0);
+        let all = group.rows_around(&day).await.unwrap();
+        for batch in group.read(all, |_| true, Strings::Views).await.unwrap().unwrap() {
             let batch = batch.unwrap();
             let view = BatchRows::new(&batch, &columns).unwrap();
             for index in 0..batch.num_rows() {
@@ -83,12 +87,11 @@ async fn rows_come_back_whole_and_in_one_order_however_often_the_sorter_spills()
     assert!(in_memory.iter().map(|file| &file.bytes).eq(spilled.iter().map(|file| &file.bytes)));
 
     let back = read(&spilled).await;
-    let by_seq = |rows: &[Row]| rows.iter().map(|row| (row.seq, as_value(row))).collect::<BTreeMap<_, _>>();
     assert_eq!((back.len(), by_seq(&back)), (rows.len(), by_seq(&rows)));
     let run = |row: &Row| (row.ts.as_second() / 3600, row.text(row.service.unwrap()).to_owned());
     let runs: Vec<&[Row]> = back.chunk_by(|a, b| run(a) == run(b)).collect();
     assert_eq!(runs.len(), 48 * 5, "each service is one run in each hour");
-    assert!(runs.iter().all(|rows| rows.is_sorted_by_key(|row| row.ts)));
+    assert!(runs.iter().all(|rows| rows.is_sorted_by_key(|row| row.split_time().0)));
 }
 
 #[tokio::test]
@@ -113,4 +116,44 @@ async fn ids_get_a_bloom_filter_and_repeating_values_a_dictionary() {
     let has =
         |name| chunk(name).map(|c| (c.bloom_filter_offset().is_some(), c.dictionary_page_offset().is_some()));
     assert_eq!([has("id"), has("code"), has("rare")], [Some((true, false)), Some((false, true)), None]);
+}
+
+#[tokio::test]
+async fn a_sealed_file_keeps_streams_together_and_drops_repeats_of_values_too_many_to_number() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let in_two_minutes = |seq| {
+        let mut row = random_row(&mut random, seq);
+        row.ts = Timestamp::from_millisecond(1_767_225_600_000 + random.i64(0..120_000)).unwrap();
+        (row.service, row.origin) = (None, random.choice(["a", "b"]).map(|origin| row.keep(origin)));
+        row.host = Some(row.keep(&"h".repeat(random.choice([0, 15, 16, 3000]).unwrap())));
+        row
+    };
+    let rows: Vec<Row> = (0..9000).map(in_two_minutes).collect();
+    let back = read(&write(&[&rows[..], &rows[..]].concat(), 1 << 18, Duplicates::Drop)).await;
+    assert_eq!((back.len(), by_seq(&back)), (rows.len(), by_seq(&rows)));
+    let run = |row: &Row| (row.ts.as_second() / 60, row.text(row.origin.unwrap()).to_owned());
+    let runs: Vec<&[Row]> = back.chunk_by(|a, b| run(a) == run(b)).collect();
+    assert!(runs.len() == 4 && runs.iter().all(|rows| rows.is_sorted_by_key(|row| row.seq)));
+}
+
+#[tokio::test]
+async fn shares_of_a_row_group_hold_each_row_once_and_whole_blocks_of_a_stream() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut rows: Vec<Row> = (0..4096).map(|seq| random_row(&mut random, seq)).collect();
+    rows.iter_mut().for_each(|row| (row.ts, row.service) = (Timestamp::UNIX_EPOCH, None));
+    let file = open(&write(&rows, 1 << 28, Duplicates::Keep)[0]).await;
+    let mut covered = Vec::new();
+    for share in 0..3 {
+        let mut group = file.row_group(0);
+        let all = group.rows_around(&(0..=0)).await.unwrap();
+        let (mut at, own) = (0, group.rows_placed(all, 6, |hash| hash % 3 == share).await.unwrap());
+        assert!(own.selects_any());
+        for run in own.iter() {
+            assert_eq!(run.row_count % 64, 0);
+            covered.extend((at..at + run.row_count).filter(|_| !run.skip));
+            at += run.row_count;
+        }
+    }
+    covered.sort_unstable();
+    assert!(covered.into_iter().eq(0..4096));
 }

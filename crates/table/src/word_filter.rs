@@ -8,13 +8,12 @@ use std::io;
 
 use bytes::{Buf, Bytes};
 use foldhash::HashSet;
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use serde::{Deserialize, Serialize};
 use silt_query::words::{MAX_LENGTH_CLASS, Token};
 use xorf::{BinaryFuse8, BinaryFuse8Ref, DmaSerializable, Filter, FilterRef};
 
 use crate::fetch::Fetcher;
-use crate::{Result, TableError};
+use crate::{Result, TableError, share_out};
 
 /// The number is the version of the filter, and of what a word is.
 pub(crate) const FOOTER_KEY: &str = "silt.words.1";
@@ -46,7 +45,7 @@ pub(crate) struct FilterBuilder {
 }
 
 impl FilterBuilder {
-    pub(crate) fn add_group(&mut self, columns: &[Vec<Token>], group_bytes: usize, shares_out: bool) {
+    pub(crate) fn add_group(&mut self, columns: &[Vec<Token>], group_bytes: usize, rows: usize) {
         let budget = (group_bytes as f64 * BUDGET) as usize;
         let count: usize = columns.iter().map(Vec::len).sum();
         if self.shards.is_empty() {
@@ -66,12 +65,8 @@ impl FilterBuilder {
         let may_fit =
             |shortest: &u8| by_length[usize::from(*shortest)..].iter().sum::<usize>() * 5 / 4 <= budget;
         let built = (1..UNFILTERED).filter(may_fit).find_map(|shortest| {
-            let build = |shard: &Vec<u64>| build(shard, shortest);
-            let filters: Option<Vec<_>> = if shares_out {
-                (&dealt).into_par_iter().map(build).collect()
-            } else {
-                dealt.iter().map(build).collect()
-            };
+            let filters: Option<Vec<_>> =
+                share_out(rows, dealt.iter().collect(), |shard| build(shard, shortest));
             let fits = |filters: &Vec<Vec<u8>>| {
                 filters.iter().map(|filter| 4 + filter.len()).sum::<usize>() <= budget
             };

@@ -11,19 +11,17 @@ use parquet::arrow::arrow_writer::{
 };
 use parquet::file::metadata::KeyValue;
 use parquet::file::writer::SerializedFileWriter;
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use serde::Serialize;
-use silt_lake::Columns;
 use silt_query::words::Token;
 
-use crate::group::{Content, FileColumn, Group, file_columns};
+use crate::group::{ColumnValues, Group};
+use crate::packed::Unpacked;
+use crate::packer::Packer;
+use crate::schema::{Content, FileColumn, file_columns};
 use crate::summary::{self, SummaryBuilder};
 use crate::tokens::tokens_in;
 use crate::word_filter::{self, FilterBuilder};
-use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, date_of, encoding, packed};
-
-/// Smaller row groups are encoded before other threads could be woken.
-const MIN_ROWS_TO_SHARE_OUT: usize = 1000;
+use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, date_of, encoding, packed, share_out};
 
 /// What to do with rows that are equal in every column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,107 +36,91 @@ pub struct WrittenFile {
     pub summary: Summary,
 }
 
-/// Writes all that `sorter` holds. `columns` must include every column that its rows were packed with.
-pub fn write_files(
-    sorter: Sorter,
-    columns: &Columns,
-    effort: Effort,
-    duplicates: Duplicates,
-) -> Result<Vec<WrittenFile>> {
-    let Sorter { rows, fields_by_day } = sorter;
+/// Writes all that `sorter` holds.
+pub fn write_files(sorter: Sorter, duplicates: Duplicates) -> Result<Vec<WrittenFile>> {
+    let Sorter { effort, packer: Packer { columns, dictionary, fields_by_day, .. }, rows, .. } = sorter;
+    let mut group = Group::new(dictionary, columns.columns.len());
     let mut rows = rows.finish()?;
     let mut files = Vec::new();
     let mut open: Option<FileWriter> = None;
     let mut previous = Vec::new();
-    while let Some(row) = rows.peek() {
-        let day = packed::millis(row) / DAY_MILLIS;
+    while let Some((_, packed)) = rows.peek() {
+        let row = packed::unpack(packed);
+        let day = row.millis / DAY_MILLIS;
         if let Some(complete) = open.take_if(|file| file.day != day) {
-            files.push(complete.finish()?);
+            files.push(complete.finish(&mut group)?);
         }
-        if row != previous || !packed::unpack(row).has_origin() {
-            open.get_or_insert_with(|| FileWriter::new(day, columns, &fields_by_day[&day], effort))
-                .push(row)?;
+        if packed != previous || !row.has_place {
+            let new_file = || FileWriter::new(day, file_columns(&columns, &fields_by_day[&day]), effort);
+            open.get_or_insert_with(new_file).push(row, &mut group)?;
         }
         if duplicates == Duplicates::Drop {
-            row.clone_into(&mut previous);
+            packed.clone_into(&mut previous);
         }
         rows.advance()?;
     }
-    files.extend(open.map(FileWriter::finish).transpose()?);
+    files.extend(open.map(|file| file.finish(&mut group)).transpose()?);
     Ok(files)
 }
+
+type Parquet = (SerializedFileWriter<Vec<u8>>, ArrowRowGroupWriterFactory);
 
 struct FileWriter {
     day: i64,
     effort: Effort,
     columns: Vec<FileColumn>,
-    group: Group,
     summary: SummaryBuilder,
     words: FilterBuilder,
     /// Begun with the first row group, which decides the encodings.
-    parquet: Option<(SerializedFileWriter<Vec<u8>>, ArrowRowGroupWriterFactory)>,
+    parquet: Option<Parquet>,
 }
 
 impl FileWriter {
-    fn new(day: i64, columns: &Columns, present: &[bool], effort: Effort) -> Self {
-        let (columns, group) = (file_columns(columns, present), Group::new(present.len()));
-        Self {
-            day,
-            effort,
-            columns,
-            group,
-            summary: SummaryBuilder::new(),
-            words: FilterBuilder::default(),
-            parquet: None,
-        }
+    fn new(day: i64, columns: Vec<FileColumn>, effort: Effort) -> Self {
+        let (summary, words) = (SummaryBuilder::new(), FilterBuilder::default());
+        Self { day, effort, columns, summary, words, parquet: None }
     }
 
-    fn push(&mut self, row: &[u8]) -> Result<()> {
-        if self.group.is_full() {
-            self.write_group()?;
+    #[inline]
+    fn push(&mut self, row: Unpacked, group: &mut Group) -> Result<()> {
+        if group.is_full() {
+            self.write_group(group)?;
         }
-        let unpacked = packed::unpack(row);
-        self.summary.add((unpacked.millis % DAY_MILLIS) as u32, row.len(), unpacked.is_parse_error());
-        self.group.push(unpacked, row.len());
+        let (time, is_parse_error) = ((row.millis % DAY_MILLIS) as u32, row.is_parse_error);
+        self.summary.add(time, group.push(row), is_parse_error);
         Ok(())
     }
 
-    fn begin(&self) -> Result<(SerializedFileWriter<Vec<u8>>, ArrowRowGroupWriterFactory)> {
+    fn begin(&self, first: &Group) -> Result<Parquet> {
         let schema = Schema::new(self.columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>());
         let options = ArrowWriterOptions::new()
-            .with_properties(encoding::properties(&self.columns, &self.group, self.effort)?)
+            .with_properties(encoding::properties(&self.columns, first, self.effort)?)
             .with_skip_arrow_metadata(true);
         Ok(ArrowWriter::try_new_with_options(Vec::new(), Arc::new(schema), options)?
             .into_serialized_writer()?)
     }
 
-    fn write_group(&mut self) -> Result<()> {
-        let parquet = self.parquet.take().map_or_else(|| self.begin(), Ok)?;
+    fn write_group(&mut self, group: &mut Group) -> Result<()> {
+        let parquet = self.parquet.take().map_or_else(|| self.begin(group), Ok)?;
         let (file, factory) = self.parquet.insert(parquet);
         let mut writers = factory.create_column_writers(file.flushed_row_groups().len())?.into_iter();
         let leaves = |column: &FileColumn| if column.content == Content::Attributes { 2 } else { 1 };
         let jobs =
             self.columns.iter().map(|column| (column, writers.by_ref().take(leaves(column)).collect()));
-        let jobs: Vec<_> = jobs.collect();
-        let encode = |(column, writers)| encode(&self.group, column, writers);
-        let shares_out = self.group.rows() >= MIN_ROWS_TO_SHARE_OUT;
-        let encoded: Result<Vec<_>> = if shares_out {
-            jobs.into_par_iter().map(encode).collect()
-        } else {
-            jobs.into_iter().map(encode).collect()
-        };
+        let encoded: Result<Vec<_>> =
+            share_out(group.rows(), jobs.collect(), |(column, writers)| encode(group, column, writers));
         let (chunks, tokens): (Vec<_>, Vec<_>) = encoded?.into_iter().unzip();
         let mut row_group = file.next_row_group()?;
         for chunk in chunks.into_iter().flatten() {
             chunk.append_to_row_group(&mut row_group)?;
         }
-        self.words.add_group(&tokens, row_group.close()?.compressed_size() as usize, shares_out);
-        self.group.clear();
+        self.words.add_group(&tokens, row_group.close()?.compressed_size() as usize, group.rows());
+        group.clear();
         Ok(())
     }
 
-    fn finish(mut self) -> Result<WrittenFile> {
-        self.write_group()?;
+    fn finish(mut self, group: &mut Group) -> Result<WrittenFile> {
+        self.write_group(group)?;
         let (mut file, _) = self.parquet.expect("a row group has been written");
         let summary = self.summary.finish();
         file.append_key_value_metadata(footer_entry(summary::FOOTER_KEY, &summary));
@@ -159,11 +141,12 @@ fn encode(
     column: &FileColumn,
     writers: Vec<ArrowColumnWriter>,
 ) -> Result<(Vec<ArrowColumnChunk>, Vec<Token>)> {
-    let values = group.array(column.content)?;
+    let ColumnValues { by_row, searchable } = group.column(column.content)?;
     let encode_leaf = |(mut writer, leaf): (ArrowColumnWriter, _)| {
         writer.write(&leaf)?;
         Ok(writer.close()?)
     };
-    let chunks = writers.into_iter().zip(compute_leaves(&column.field, &values)?).map(encode_leaf);
-    Ok((chunks.collect::<Result<_>>()?, tokens_in(column, &values)))
+    let chunks = writers.into_iter().zip(compute_leaves(&column.field, &by_row)?).map(encode_leaf);
+    let tokens = searchable.map(|(kind, values)| tokens_in(kind, &values));
+    Ok((chunks.collect::<Result<_>>()?, tokens.unwrap_or_default()))
 }

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use indexmap::IndexSet;
 use silt_lake::{Columns, RawRows};
 use silt_row::Row;
-use silt_table::{Duplicates, Effort, Packer, Sorter, WrittenFile, write_files};
+use silt_table::{Duplicates, Effort, Sorter, WrittenFile, write_files};
 
 use crate::Result;
 
@@ -17,7 +17,6 @@ pub(super) struct Intake {
     queue: VecDeque<(String, Bytes)>,
     current: Option<(String, RawRows)>,
     row: Row,
-    packer: Packer,
     sorter: Sorter,
     /// Rows that wait for columns, and the fields that they wait for, in order of appearance.
     waiting: Vec<Row>,
@@ -33,8 +32,7 @@ impl Intake {
             queue: VecDeque::new(),
             current: None,
             row: Row::default(),
-            packer: Packer::new(columns),
-            sorter: Sorter::default(),
+            sorter: Sorter::new(columns, Effort::Quick),
             waiting: Vec::new(),
             waiting_bytes: 0,
             new_fields: IndexSet::new(),
@@ -47,7 +45,7 @@ impl Intake {
     }
 
     pub(super) fn use_columns(&mut self, columns: Columns) {
-        self.packer = Packer::new(columns);
+        self.sorter.use_columns(columns);
     }
 
     /// Takes in what is queued. If it returns fields, claim them, pass on the columns and call it again.
@@ -80,18 +78,17 @@ impl Intake {
     }
 
     fn take_row(&mut self) -> Result<()> {
-        self.packer.pack(&mut self.row);
-        if self.packer.unclaimed(&self.row).next().is_none() {
-            return Ok(self.sorter.push(self.packer.packed())?);
+        let unclaimed = self.sorter.try_push(&mut self.row)?;
+        if !unclaimed.is_empty() {
+            self.new_fields.extend(unclaimed);
+            self.waiting_bytes += self.row.held_bytes();
+            self.waiting.push(self.row.clone());
         }
-        self.new_fields.extend(self.packer.unclaimed(&self.row).map(str::to_owned));
-        self.waiting_bytes += self.packer.packed().len();
-        self.waiting.push(self.row.clone());
         Ok(())
     }
 
     pub(super) fn finish(self) -> Result<Vec<WrittenFile>> {
         debug_assert!(self.waiting.is_empty() && self.current.is_none() && self.queue.is_empty());
-        Ok(write_files(self.sorter, self.packer.columns(), Effort::Quick, Duplicates::Keep)?)
+        Ok(write_files(self.sorter, Duplicates::Keep)?)
     }
 }

@@ -10,6 +10,8 @@ use crate::plan::{PinnedFile, Rebuild, Slice};
 /// Text that compresses better than this is weighed by its length, since that is what takes the time.
 const MAX_RATIO: u64 = 40;
 const MAX_FILES_PER_MERGE: usize = 2000;
+/// Enough for tasks that share a millisecond to get about as much each.
+const BLOCKS_PER_TASK: u64 = 32;
 
 fn task<'a>(stage: Stage, files: impl IntoIterator<Item = &'a DataFile>, slice: Slice) -> Option<Rebuild> {
     let mut files = files.into_iter().peekable();
@@ -68,7 +70,10 @@ pub(super) fn seal_tasks(files: Vec<(DataFile, Summary)>, task_bytes: u64) -> Ve
     }
     let for_slice = |slice: Slice| {
         let inside = rewritten.iter().filter(|(_, summary)| summary.touches(&(slice.first..=slice.last)));
-        task(Stage::Seal, inside.map(|(file, _)| file), slice)
+        let rows_a_task =
+            |(file, summary): &(DataFile, Summary)| summary.rows * task_bytes / weight(file, summary);
+        let block = inside.clone().map(rows_a_task).min()? / BLOCKS_PER_TASK;
+        task(Stage::Seal, inside.map(|(file, _)| file), Slice { block_bits: block.max(1).ilog2(), ..slice })
     };
     slices(&weights, task_bytes).into_iter().filter_map(for_slice).collect()
 }

@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 
 use futures::channel::mpsc;
 use futures::{SinkExt, StreamExt, TryStreamExt, stream};
-use silt_lake::{SourceLake, Stage};
+use silt_lake::{Columns, SourceLake, Stage};
 use silt_row::Row;
 use silt_store::off_thread;
 use silt_table::{
-    BatchRows, Batches, Duplicates, Effort, Packer, Sorter, TableError, TableFile, midnight, write_files,
+    BatchRows, Batches, Duplicates, Effort, Sorter, Strings, TableError, TableFile, midnight, write_files,
 };
 
-use crate::plan::{Counts, Order, PinnedFile, Rebuild, Slice, TaskReport};
+use crate::plan::{Counts, Order, Rebuild, Slice, TaskReport};
 use crate::task::{describe, upload};
 use crate::{CompactError, Result};
 
@@ -24,14 +24,13 @@ pub(crate) async fn work(lake: &SourceLake, order: &Order, task: &Rebuild) -> Re
     let start = midnight(task.date);
     let times = start + i64::from(task.slice.first)..=start + i64::from(task.slice.last);
     let folder = lake.generation_folder(task.date, order.generations[&task.date]);
-    let packer = Packer::new(lake.columns().await?);
-    let mut gathered = Box::new(Gathered {
-        times: times.clone(),
-        slice: task.slice,
-        packer,
-        sorter: Sorter::default(),
-        rows: 0,
-    });
+    let (effort, duplicates) = match task.stage {
+        Stage::Seal => (Effort::Thorough, Duplicates::Drop),
+        _ => (Effort::Quick, Duplicates::Keep),
+    };
+    let columns = lake.columns().await?;
+    let sorter = Sorter::new(columns.clone(), effort);
+    let mut gathered = Box::new(Gathered { times: times.clone(), columns, sorter, rows: 0 });
 
     let (sender, mut groups) = mpsc::channel(1);
     let gather = async move {
@@ -40,29 +39,26 @@ pub(crate) async fn work(lake: &SourceLake, order: &Order, task: &Rebuild) -> Re
         }
         Ok(gathered)
     };
-    let (inputs, gathered) = futures::try_join!(fetch(lake, &folder, &task.inputs, &times, sender), gather)?;
+    let (inputs, gathered) = futures::try_join!(fetch(lake, &folder, task, &times, sender), gather)?;
 
-    let (effort, duplicates) = match task.stage {
-        Stage::Seal => (Effort::Thorough, Duplicates::Drop),
-        _ => (Effort::Quick, Duplicates::Keep),
-    };
-    let Gathered { packer, sorter, rows: rows_read, .. } = *gathered;
-    let files = off_thread(move || write_files(sorter, packer.columns(), effort, duplicates)).await?;
+    let Gathered { sorter, rows: rows_read, .. } = *gathered;
+    let files = off_thread(move || write_files(sorter, duplicates)).await?;
     let reports: Vec<_> = files.iter().map(|file| describe(order, task.stage, file)).collect();
     let keys = reports.iter().map(|file| lake.generation_folder(task.date, order.plan.number) + &file.name);
     upload(lake, keys.zip(files).collect()).await?;
     Ok(TaskReport { files: reports, inputs, rows_read, ..TaskReport::default() })
 }
 
-/// Sends on the pages that may hold rows at `times`, and returns each file's own counts.
+/// Sends on the task's share of the pages that may hold rows at `times`, and returns each file's own counts.
 async fn fetch(
     lake: &SourceLake,
     folder: &str,
-    inputs: &[PinnedFile],
+    task: &Rebuild,
     times: &RangeInclusive<i64>,
     mut groups: mpsc::Sender<Batches>,
 ) -> Result<BTreeMap<String, Counts>> {
-    let opens = inputs.iter().map(|input| async move {
+    let Slice { share, shares, block_bits, .. } = task.slice;
+    let opens = task.inputs.iter().map(|input| async move {
         let key = format!("{folder}{}", input.name);
         let file = TableFile::open(&lake.store, &key, input.size, READ_AHEAD).await;
         Result::Ok((input, file.map_err(|error| naming_the_file(lake, &key, error))?))
@@ -71,8 +67,13 @@ async fn fetch(
     let mut counts = BTreeMap::new();
     while let Some((input, file)) = files.try_next().await? {
         counts.insert(input.name.clone(), (&file.summary()?).into());
-        for group in 0..file.footer().num_row_groups() {
-            if let Some(batches) = file.row_group(group).read_around(times).await? {
+        for index in 0..file.footer().num_row_groups() {
+            let mut group = file.row_group(index);
+            let mut rows = group.rows_around(times).await?;
+            if shares > 1 {
+                rows = group.rows_placed(rows, block_bits, |hash| hash % shares == share).await?;
+            }
+            if let Some(batches) = group.read(rows, |_| true, Strings::Views).await? {
                 // The receiver only goes away with an error of its own.
                 _ = groups.feed(batches).await;
             }
@@ -92,27 +93,21 @@ pub(super) fn naming_the_file(lake: &SourceLake, key: &str, error: TableError) -
 
 struct Gathered {
     times: RangeInclusive<i64>,
-    slice: Slice,
-    packer: Packer,
+    columns: Columns,
     sorter: Sorter,
     rows: u64,
 }
 
 impl Gathered {
     fn add(&mut self, batches: Batches) -> Result<()> {
-        let columns = self.packer.columns().clone();
-        let Slice { share, shares, .. } = self.slice;
         let mut row = Row::default();
         for batch in batches {
             let batch = batch.map_err(TableError::from)?;
-            let rows = BatchRows::new(&batch, &columns)?;
+            let rows = BatchRows::new(&batch, &self.columns)?;
             for index in 0..batch.num_rows() {
-                if self.times.contains(&rows.millis(index))
-                    && (shares == 1 || rows.place_hash(index) % shares == share)
-                {
+                if self.times.contains(&rows.millis(index)) {
                     rows.fill(index, &mut row)?;
-                    self.packer.pack(&mut row);
-                    self.sorter.push(self.packer.packed())?;
+                    self.sorter.push(&mut row)?;
                     self.rows += 1;
                 }
             }

@@ -1,5 +1,6 @@
 //! Where text can be cut without splitting an event. The framer itself decides, run over the text's tail.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow::Continue;
 
 use memchr::memmem;
@@ -85,11 +86,14 @@ fn last_cut(parser: &Parser, text: &[u8], clock: Clock) -> Option<usize> {
 }
 
 /// Offsets must stay as they are, so each invalid byte becomes one `?`.
-fn same_length_utf8(bytes: &[u8]) -> String {
+fn same_length_utf8(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().iter().map(|_| '?'));
     }
-    text
+    text.into()
 }

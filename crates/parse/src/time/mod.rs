@@ -7,12 +7,11 @@ mod rule;
 use jiff::civil::{Date, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
+use silt_row::EARLIEST_TIME;
 
 pub(crate) use self::notation::{clock, leading};
 pub(crate) use self::rule::TimeRule;
 
-/// 2000-01-01. An earlier time comes from a clock that was never set.
-const EARLIEST_SECOND: i64 = 946_684_800;
 const MAX_SECONDS_AHEAD: i64 = 24 * 3600;
 
 /// A time as it was written, which may lack a year or a zone.
@@ -62,7 +61,7 @@ impl<'a> Clock<'a> {
 
     #[inline]
     pub(crate) fn plausible(&self, time: Timestamp) -> Option<Timestamp> {
-        let range = EARLIEST_SECOND..=self.arrival.as_second() + MAX_SECONDS_AHEAD;
+        let range = EARLIEST_TIME.as_second()..=self.arrival.as_second() + MAX_SECONDS_AHEAD;
         range.contains(&time.as_second()).then_some(time)
     }
 

@@ -225,7 +225,7 @@ impl Cursor<'_> {
     }
 
     /// Two digits.
-    #[inline]
+    #[inline(always)]
     fn pair(&mut self) -> Option<i8> {
         let [tens @ b'0'..=b'9', ones @ b'0'..=b'9', rest @ ..] = self.bytes else { return None };
         self.bytes = rest;

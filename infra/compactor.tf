@@ -2,8 +2,8 @@
 
 locals {
   compactor = {
-    # The most that a new account allows.
-    memory_mb       = 3008
+    # One whole core, which is what a task can use.
+    memory_mb       = 1769
     disk_mb         = 4096
     timeout_seconds = 900
     allow = [

@@ -30,7 +30,7 @@ locals {
   forwarder_timeout_seconds = 600
 
   forwarder = {
-    memory_mb       = 1769
+    memory_mb       = 1024
     timeout_seconds = local.forwarder_timeout_seconds
     environment     = local.creates_domain ? { SILT_OPENSEARCH_ENDPOINT = local.domain_url } : {}
     vpc             = var.forwarder_vpc

@@ -4,7 +4,7 @@ locals {
   registrar_timeout_seconds = 300
 
   registrar = {
-    memory_mb       = 512
+    memory_mb       = 256
     timeout_seconds = local.registrar_timeout_seconds
     allow = [
       {

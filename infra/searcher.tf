@@ -2,6 +2,7 @@
 
 locals {
   searcher = {
+    # Someone is waiting, so it gets the most CPU that a new account allows.
     memory_mb       = 3008
     timeout_seconds = 120
     allow = [

@@ -2,6 +2,7 @@
 
 locals {
   transformer = {
+    # For the largest record. Less would save nothing, since CPU shrinks with memory.
     memory_mb       = 1024
     timeout_seconds = 180
     allow           = [{ Action = ["s3:PutObject"], Resource = formatlist("${local.objects}%s/*", ["raw", "quarantine"]) }]
@@ -103,10 +104,10 @@ resource "aws_kinesis_firehose_delivery_stream" "this" {
           parameter_value = "${module.function["transformer"].arn}:$LATEST"
         }
 
-        # Rows are larger than lines. This leaves them room to grow fivefold within Lambda's reply.
+        # The least there is. Rows that overflow the reply cost an S3 request, which is 25 times an invocation.
         parameters {
           parameter_name  = "BufferSizeInMBs"
-          parameter_value = "0.8"
+          parameter_value = "0.2"
         }
 
         parameters {

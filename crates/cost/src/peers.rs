@@ -33,7 +33,10 @@ impl Prices {
         let (hot, warm) = (hot_text * self.opensearch_disk_share, warm_text * self.opensearch_warm_share);
         let node_hours = |gb: f64, per_node: f64| (gb / per_node).ceil().max(FEWEST_NODES) * HOURS_A_MONTH;
         let ultrawarm = [
-            ("UltraWarm nodes", node_hours(warm, self.opensearch_warm_node_gb) * self.opensearch_warm_node_per_hour),
+            (
+                "UltraWarm nodes",
+                node_hours(warm, self.opensearch_warm_node_gb) * self.opensearch_warm_node_per_hour,
+            ),
             ("UltraWarm storage", warm * self.opensearch_warm_per_gb_month),
             ("Master nodes", HOURS_A_MONTH * self.opensearch_masters_per_hour),
         ];

@@ -70,7 +70,8 @@ impl Prices {
     pub fn changed_by(yaml: &[u8]) -> Result<Self, InvalidPrices> {
         let mut table = read(PRICE_TABLE.as_bytes())?;
         for (key, value) in read(yaml)? {
-            let is_divisor = key.ends_with("_node_gb") || key == "firehose_step_bytes" || key == "sealed_share";
+            let is_divisor =
+                key.ends_with("_node_gb") || key == "firehose_step_bytes" || key == "sealed_share";
             if !table.contains_key(&key) {
                 let hint = did_you_mean(&key, &table.keys().collect::<Vec<_>>());
                 return Err(InvalidPrices(format!("unknown key `{key}`{hint}")));

@@ -13,7 +13,8 @@ impl Prices {
     /// What Firehose adds if each line is a record of its own.
     pub fn unpacked_surcharge(&self, sources: &[Workload]) -> f64 {
         let surcharge = |source: &Workload| {
-            let record_bytes = (source.line_bytes / self.firehose_step_bytes).ceil() * self.firehose_step_bytes;
+            let record_bytes =
+                (source.line_bytes / self.firehose_step_bytes).ceil() * self.firehose_step_bytes;
             let billed_share = record_bytes / source.line_bytes - self.shipped_share * self.density(source);
             source.gb_a_month() * billed_share * self.firehose_per_gb
         };
@@ -40,7 +41,10 @@ impl Prices {
             ("S3 Standard, raw/", stored(self.raw_share * density, self.raw_days, self.s3_per_gb_month)),
             ("S3 Standard, tables", stored(sealed_share, warm_days.into(), self.s3_per_gb_month)),
             ("Glacier Instant", stored(sealed_share, cold_days, self.cold_per_gb_month)),
-            ("Glacier Instant, rest of its minimum stay", stored(sealed_share, unused_days, self.cold_per_gb_month)),
+            (
+                "Glacier Instant, rest of its minimum stay",
+                stored(sealed_share, unused_days, self.cold_per_gb_month),
+            ),
             ("Athena", self.athena_query((text * sealed_share * source.scans * GB) as u64)),
         ]
     }

@@ -7,8 +7,8 @@ use crate::{MAGIC, MAX_UNPACKED_BYTES, Part, VERSION};
 pub const MAX_RECORD_BYTES: usize = 1_024_000;
 /// Firehose's steps of 5 KB are a few per cent of such a record, and its rows fit in the transformer's reply.
 const RECORD_WEIGHT: usize = 3 << 20;
-/// Firehose bills by the byte, so this is above zstd's default.
-const LEVEL: i32 = 6;
+/// Firehose bills by the byte. Above this level, the CPU costs more than the bytes saved.
+const LEVEL: i32 = 8;
 /// If a part with so little text does not fit, its text is not the cause.
 const SMALLEST_HALVED_BYTES: usize = 64 << 10;
 

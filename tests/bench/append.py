@@ -36,7 +36,8 @@ class Result:
 
 
 def fields_of(lake: Path) -> Fields:
-    columns = json.loads((lake / "state/app/columns.json").read_text())["columns"]
+    claimed = lake / "state/app/columns.json"
+    columns = json.loads(claimed.read_text())["columns"] if claimed.exists() else []
     return {column["field"]: column["name"] for column in columns}
 
 
@@ -68,7 +69,9 @@ def _best(runs: dict[str, Callable[[], Result]], first: dict[str, Result]) -> di
     """The engines take turns, and each keeps its least CPU and its least wall time."""
     rounds = [first] + [{name: again() for name, again in runs.items()} for _ in range(ROUNDS - 1)]
     return {
-        name: Result(min(r[name].cpu for r in rounds), min(r[name].wall for r in rounds), rounds[-1][name].files)
+        name: Result(
+            min(r[name].cpu for r in rounds), min(r[name].wall for r in rounds), rounds[-1][name].files
+        )
         for name in runs
     }
 
@@ -81,7 +84,9 @@ def _compare(bench: Workbench, kind: str, folder: Path) -> dict[str, Result]:
     first = {name: once() for name, once in runs.items()}
     spark = {"Spark": run_peer("Spark", lake, folder / "spark")} if kind == "json" else {}
     digests = {name: _digest(result.files, fields_of(lake)) for name, result in (first | spark).items()}
-    require(all(digest == digests["Silt"] for digest in digests.values()), f"{kind}: the files differ: {digests}")
+    require(
+        all(digest == digests["Silt"] for digest in digests.values()), f"{kind}: the files differ: {digests}"
+    )
     return _best(runs, first) | spark
 
 
@@ -94,10 +99,17 @@ def measure(bench: Workbench) -> None:
             figures = {name: (result.cpu, result.wall, result.megabytes) for name, result in results.items()}
         cells = {name: "{:.2f} / {:.2f} / {:.1f}".format(*three) for name, three in figures.items()}
         ratios = [min(figures[peer][index] for peer in PEERS) / figures["Silt"][index] for index in range(3)]
-        row(SAMPLES[kind], cells["Silt"], *(cells[peer] for peer in PEERS), "{:.1f} / {:.1f} / {:.2f}".format(*ratios))
+        row(
+            SAMPLES[kind],
+            cells["Silt"],
+            *(cells[peer] for peer in PEERS),
+            "{:.1f} / {:.1f} / {:.2f}".format(*ratios),
+        )
         cpus.append(ratios[0])
         walls.append(ratios[1])
         note += f"\nSpark, on {SAMPLES[kind]}: {cells['Spark']}" if "Spark" in cells else ""
     print(note)
     for name, measured in {"CPU": cpus, "wall time": walls}.items():
-        bench.headlines.append(Headline(f"Append {name}, against the best peer", statistics.geometric_mean(measured), 2))
+        bench.headlines.append(
+            Headline(f"Append {name}, against the best peer", statistics.geometric_mean(measured), 2)
+        )

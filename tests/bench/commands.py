@@ -15,7 +15,9 @@ SEED = 77
 PROGRAM = 'del(.client_ip); .user = sha2(string(.user) ?? ""); if .level == "debug" { abort }'
 
 
-def _session(bench: Workbench, aws: Services, lines: int, on_s3: bool, folder: Path) -> Iterator[tuple[str, Usage]]:
+def _session(
+    bench: Workbench, aws: Services, lines: int, on_s3: bool, folder: Path
+) -> Iterator[tuple[str, Usage]]:
     log, name = bench.sample("logfmt", lines, SEED), f"b{uuid.uuid4().hex[:8]}"
     source = {"forward": {"out": {"opensearch": {"endpoint": aws.opensearch}}}}
     (folder / "silt.yaml").write_text(json.dumps({"name": name, "sources": {"app": source, "other": None}}))
@@ -68,15 +70,31 @@ def _by_command(bench: Workbench) -> None:
 
 
 def _by_log(bench: Workbench) -> None:
-    heading("Commands, by log", "Sample", "MB", "`transform`", "`ingest`", "`compact`", "`compact --seal`", "Peak MB")
-    cases = [(name, kind, {}) for kind, name in SAMPLES.items()] + [("JSON, with VRL", "json", {"vrl": PROGRAM})]
+    heading(
+        "Commands, by log",
+        "Sample",
+        "MB",
+        "`transform`",
+        "`ingest`",
+        "`compact`",
+        "`compact --seal`",
+        "Peak MB",
+    )
+    cases = [(name, kind, {}) for kind, name in SAMPLES.items()] + [
+        ("JSON, with VRL", "json", {"vrl": PROGRAM})
+    ]
     for name, kind, source in cases:
         log = bench.sample(kind, SIZES[-1], SEED)
         with scratch() as folder:
             (folder / "silt.yaml").write_text(json.dumps({"name": "acme", "sources": {"app": source}}))
             lake: list[str | Path] = ["--config", folder / "silt.yaml", "--lake", folder / "lake"]
             reading: list[str | Path] = ["--source", "app", "--arrival", ARRIVAL, log]
-            steps: list[list[str | Path]] = [["transform", *reading], ["ingest", *reading], ["compact"], ["compact", "--seal"]]
+            steps: list[list[str | Path]] = [
+                ["transform", *reading],
+                ["ingest", *reading],
+                ["compact"],
+                ["compact", "--seal"],
+            ]
             used = [bench.silt(*step, *lake, keep_output=False) for step in steps]
         megabytes = log.stat().st_size / 1e6
         log.unlink()

@@ -12,7 +12,7 @@ from rig.aws import ACCOUNT, NOWHERE, REGION
 from rig.runtime import Function
 
 # The stack's buffer for the transformer.
-BATCH_BYTES = 800_000
+BATCH_BYTES = 209_715
 STREAM = "acme-app"
 
 
@@ -48,4 +48,6 @@ def events(records: Iterable[bytes], batch_bytes: int = BATCH_BYTES, stream: str
 
 
 def delivered(reply: dict[str, Any]) -> bytes:
-    return b"".join(base64.b64decode(record["data"]) for record in reply["records"] if record["result"] == "Ok")
+    return b"".join(
+        base64.b64decode(record["data"]) for record in reply["records"] if record["result"] == "Ok"
+    )

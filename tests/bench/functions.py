@@ -28,11 +28,20 @@ class Stack:
 
     def __init__(self, bench: Workbench, aws: Services, folder: Path) -> None:
         self.bench, self.aws, self.folder, self.name = bench, aws, folder, f"b{uuid.uuid4().hex[:8]}"
-        self.env = aws.env | {"SILT_LAKE": aws.new_bucket(self.name), "SILT_CONFIG": str(folder / "silt.yaml")}
+        self.env = aws.env | {
+            "SILT_LAKE": aws.new_bucket(self.name),
+            "SILT_CONFIG": str(folder / "silt.yaml"),
+        }
         aws.new_bucket(f"{self.name}-inbox")
-        receive = {"http": True, "buckets": [f"s3://{self.name}-inbox/"], "kafka": [{"topic": "logs", "brokers": [BROKERS]}]}
+        receive = {
+            "http": True,
+            "buckets": [f"s3://{self.name}-inbox/"],
+            "kafka": [{"topic": "logs", "brokers": [BROKERS]}],
+        }
         app = {"receive": receive, "forward": {"out": {"opensearch": {"endpoint": aws.opensearch}}}}
-        (folder / "silt.yaml").write_text(json.dumps({"name": self.name, "sources": {"app": app, "bulk": None}}))
+        (folder / "silt.yaml").write_text(
+            json.dumps({"name": self.name, "sources": {"app": app, "bulk": None}})
+        )
         secret = {"Name": f"silt/{self.name}/app/tokens", "SecretString": json.dumps({"current": TOKEN})}
         aws.others.client("secretsmanager").create_secret(**secret)
         aws.others.client("glue").create_database(DatabaseInput={"Name": self.name})
@@ -47,29 +56,52 @@ class Stack:
 
     def invoke(self, name: str, event: Any, is_right: Callable[[Any], bool] = lambda _: True) -> str:
         payload = event if isinstance(event, bytes) else json.dumps(event).encode()
-        return self.use(name, lambda function: require(is_right(function.invoke(payload)), f"{name} answered wrongly"))
+        return self.use(
+            name, lambda function: require(is_right(function.invoke(payload)), f"{name} answered wrongly")
+        )
 
 
 def _http(path: str, body: bytes) -> dict[str, Any]:
-    request = {"version": "2.0", "rawPath": path, "rawQueryString": "", "headers": {"authorization": f"Splunk {TOKEN}"}}
+    request = {
+        "version": "2.0",
+        "rawPath": path,
+        "rawQueryString": "",
+        "headers": {"authorization": f"Splunk {TOKEN}"},
+    }
     context = {"requestId": str(uuid.uuid4()), "http": {"method": "POST"}}
-    return request | {"requestContext": context, "body": base64.b64encode(body).decode(), "isBase64Encoded": True}
+    return request | {
+        "requestContext": context,
+        "body": base64.b64encode(body).decode(),
+        "isBase64Encoded": True,
+    }
 
 
 def _kafka(lines: list[bytes]) -> dict[str, Any]:
     place = {"topic": "logs", "partition": 0, "timestamp": int(time.time() * 1000)}
-    records = [place | {"offset": n, "value": base64.b64encode(line).decode()} for n, line in enumerate(lines)]
+    records = [
+        place | {"offset": n, "value": base64.b64encode(line).decode()} for n, line in enumerate(lines)
+    ]
     return {"eventSource": "SelfManagedKafka", "bootstrapServers": BROKERS, "records": {"logs-0": records}}
 
 
 def _created(bucket: str, key: str) -> dict[str, Any]:
     detail = {"bucket": {"name": bucket}, "object": {"key": key}}
-    return {"source": "aws.s3", "detail-type": "Object Created", "time": datetime.now(UTC).isoformat(), "detail": detail}
+    return {
+        "source": "aws.s3",
+        "detail-type": "Object Created",
+        "time": datetime.now(UTC).isoformat(),
+        "detail": detail,
+    }
 
 
 def _queued(stack: Stack, keys: list[str]) -> dict[str, Any]:
-    queue = {"eventSource": "aws:sqs", "eventSourceARN": f"arn:aws:sqs:{REGION}:{ACCOUNT}:{stack.name}-forward-app-out"}
-    return {"Records": [queue | {"messageId": key, "body": json.dumps(_created(stack.name, key))} for key in keys]}
+    queue = {
+        "eventSource": "aws:sqs",
+        "eventSourceARN": f"arn:aws:sqs:{REGION}:{ACCOUNT}:{stack.name}-forward-app-out",
+    }
+    return {
+        "Records": [queue | {"messageId": key, "body": json.dumps(_created(stack.name, key))} for key in keys]
+    }
 
 
 def _session(stack: Stack, stored: int, sent: int) -> Iterator[tuple[str, str]]:
@@ -86,8 +118,16 @@ def _session(stack: Stack, stored: int, sent: int) -> Iterator[tuple[str, str]]:
         return bool(reply["statusCode"] == 200)
 
     yield "Transformer, lines", stack.invoke("transformer", to_transformer(lines))
-    stack.bench.silt("ship", "--source", "bulk", "--once", "--state", stack.folder / "state", log,
-                     env={key: value for key, value in stack.env.items() if key != "SILT_LAKE"})
+    stack.bench.silt(
+        "ship",
+        "--source",
+        "bulk",
+        "--once",
+        "--state",
+        stack.folder / "state",
+        log,
+        env={key: value for key, value in stack.env.items() if key != "SILT_LAKE"},
+    )
     shipped = stack.aws.firehose.records[f"{stack.name}-bulk"]
     yield "Transformer, from `silt ship`", stack.invoke("transformer", to_transformer(shipped))
     hec = b"".join(b'{"event":' + line.strip() + b"}" for line in lines)
@@ -96,8 +136,13 @@ def _session(stack: Stack, stored: int, sent: int) -> Iterator[tuple[str, str]]:
     yield "Receiver, Kafka", stack.invoke("receiver", _kafka(lines))
     s3.upload_file(str(log), f"{stack.name}-inbox", "app.log")
     yield "Receiver, an object", stack.invoke("receiver", _created(f"{stack.name}-inbox", "app.log"))
-    keys = [entry["Key"] for entry in s3.list_objects_v2(Bucket=stack.name, Prefix="lake/raw/app/")["Contents"]]
-    yield "Forwarder", stack.invoke("forwarder", _queued(stack, keys), lambda _: stack.aws.take_indexed() == stored)
+    keys = [
+        entry["Key"] for entry in s3.list_objects_v2(Bucket=stack.name, Prefix="lake/raw/app/")["Contents"]
+    ]
+    yield (
+        "Forwarder",
+        stack.invoke("forwarder", _queued(stack, keys), lambda _: stack.aws.take_indexed() == stored),
+    )
     yield "Compactor", stack.invoke("compactor", {}, lambda reply: reply["app"]["rows"] == stored)
     yield "Registrar", stack.invoke("registrar", {"source": "aws.events", "detail-type": "Scheduled Event"})
 

@@ -25,15 +25,28 @@ def run(*command: str | Path, env: Mapping[str, str] = NOWHERE.env, keep_output:
     stdout = subprocess.PIPE if keep_output else subprocess.DEVNULL
     # A child's peak memory starts at its parent's, so a small process comes between.
     reader, writer = os.pipe()
-    timed: list[str | Path] = [tool("time", "time") / "bin/time", "--quiet", "--format", "%M", "--output", f"/dev/fd/{writer}", *command]
+    timed: list[str | Path] = [
+        tool("time", "time") / "bin/time",
+        "--quiet",
+        "--format",
+        "%M",
+        "--output",
+        f"/dev/fd/{writer}",
+        *command,
+    ]
     started = time.monotonic()
-    process = subprocess.Popen(timed, stdout=stdout, env={"PATH": os.environ["PATH"], **env}, pass_fds=[writer])
+    process = subprocess.Popen(
+        timed, stdout=stdout, env={"PATH": os.environ["PATH"], **env}, pass_fds=[writer]
+    )
     os.close(writer)
     output = process.stdout.read() if process.stdout else b""
     _, status, usage = os.wait4(process.pid, 0)
     wall = time.monotonic() - started
     with open(reader) as peak:
-        require(os.waitstatus_to_exitcode(status) in ([0, 1] if "search" in command else [0]), f"failed: {command}")
+        require(
+            os.waitstatus_to_exitcode(status) in ([0, 1] if "search" in command else [0]),
+            f"failed: {command}",
+        )
         return Usage(output, usage.ru_utime + usage.ru_stime, wall, int(peak.read()) / 1024)
 
 

@@ -25,7 +25,8 @@ def duckdb_job(source: str, output: str, fields: Fields) -> Job:
     import duckdb
 
     struct = ", ".join(f'"{field}" VARCHAR' for field in fields)
-    types = {"ts": "TIMESTAMP", "seq": "BIGINT", "fields": f"STRUCT({struct})"} | dict.fromkeys(TEXTS, "VARCHAR")
+    types = {"ts": "TIMESTAMP", "seq": "BIGINT", "fields": f"STRUCT({struct or 'none VARCHAR'})"}
+    types |= dict.fromkeys(TEXTS, "VARCHAR")
     columns = ", ".join(f'fields."{field}" AS "{column}"' for field, column in fields.items())
     database = duckdb.connect()
     return lambda: database.execute(
@@ -79,7 +80,9 @@ def spark_job(source: str, output: str, fields: Fields) -> Job:
     spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
     OTHER_PROCESSES.append(spark.sparkContext._gateway.proc.pid)
     struct = ", ".join(f"`{field}`: STRING" for field in fields)
-    schema = f"ts TIMESTAMP, seq BIGINT, {', '.join(f'{name} STRING' for name in TEXTS)}, fields STRUCT<{struct}>"
+    schema = (
+        f"ts TIMESTAMP, seq BIGINT, {', '.join(f'{name} STRING' for name in TEXTS)}, fields STRUCT<{struct}>"
+    )
     columns = [f"fields.`{field}` AS `{column}`" for field, column in fields.items()]
     return lambda: (
         spark.read.json(source, schema)

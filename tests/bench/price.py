@@ -59,20 +59,33 @@ def _transform(bench: Workbench, records: list[bytes], folder: Path) -> tuple[fl
         return cpu_so_far(transformer.pid), len(batches)
 
 
+def _compact(bench: Workbench, lake: Path, rows: int) -> tuple[float, Counter[str]]:
+    """Appends and seals. Returns the seconds and the requests."""
+    with _on_one_core():
+        runs = [bench.lab("compact", lake, *step) for step in ([], ["--seal"])]
+    append, seal = (json.loads(run.output) for run in runs)
+    require(append["report"]["rows"] == rows and seal["report"]["sealed"] > 0, f"{append} {seal}")
+    return sum(run.wall for run in runs), Counter(append["requests"]) + Counter(seal["requests"])
+
+
+def _fixed_requests(bench: Workbench) -> Counter[str]:
+    """What a run asks for whatever the volume, which `silt cost` counts by the month."""
+    with scratch() as folder:
+        _transform(bench, [bench.sample("json", 1).read_bytes()], folder)
+        return _compact(bench, folder / "lake", 1)[1]
+
+
 def _usage(bench: Workbench, log: Path, folder: Path) -> dict[str, float]:
     """The lines of the price table that say what Silt uses."""
     records, billed = _ship(bench, log, folder)
     seconds, invocations = _transform(bench, records, folder)
     raw = [path.stat().st_size for path in folder.glob("lake/raw/**/*.json.gz")]
-    with _on_one_core():
-        runs = [bench.lab("compact", folder / "lake", *step) for step in ([], ["--seal"])]
-    append, seal = (json.loads(run.output) for run in runs)
-    require(append["report"]["rows"] == LINES and seal["report"]["sealed"] > 0, f"{log.name}: {append} {seal}")
-    requests, text = Counter(append["requests"]) + Counter(seal["requests"]), log.stat().st_size
+    compacting, requests = _compact(bench, folder / "lake", LINES)
+    requests, text = requests - _fixed_requests(bench), log.stat().st_size
     per_gb = {
         "transformer_gb_seconds": seconds * GB_A_CORE,
         "transformer_invocations": invocations,
-        "compactor_gb_seconds": sum(run.wall for run in runs) * GB_A_CORE,
+        "compactor_gb_seconds": compacting * GB_A_CORE,
         "s3_puts": len(raw) + requests["put"] + requests["list"],
         "s3_gets": requests["get"],
     }
@@ -91,11 +104,15 @@ def measure(bench: Workbench) -> None:
             log.unlink()
             (folder / "prices.yaml").write_text(json.dumps(usage))
             a_tb_a_month = ["--gb-a-day", str(1000 * 24 / 730)]
-            bill = json.loads(bench.silt("cost", *a_tb_a_month, "--prices", folder / "prices.yaml", "--json").output)
+            bill = json.loads(
+                bench.silt("cost", *a_tb_a_month, "--prices", folder / "prices.yaml", "--json").output
+            )
         dollars = {line["item"]: line["dollars"] for line in bill["silt"]["lines"]}
         totals.append(sum(dollars[item] for item in INGESTION))
         cells = (f"{dollars[item]:.2f}" for item in INGESTION)
         row(SAMPLES[kind], f"{usage['shipped_share']:.3f}", *cells, f"**{totals[-1]:.2f}**")
-    print("\nFor the price table: " + ", ".join(f"{key}: {value:.3g}" for key, value in usages["json"].items()))
+    print(
+        "\nFor the price table: " + ", ".join(f"{key}: {value:.3g}" for key, value in usages["json"].items())
+    )
     name = "Price of a TB, worst sample, against Firehose's Parquet"
     bench.headlines.append(Headline(name, FIREHOSE_ALONE / max(totals), FIREHOSE_ALONE / TARGET))

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-SYSLOG = re.compile(r"<(?P<priority>\d+)>(?P<time>.{15}) (?P<host>\S+) (?P<service>[^:\[]+)(?:\[(?P<pid>\d+)\])?: (?P<message>.*)")
+SYSLOG = re.compile(
+    r"<(?P<priority>\d+)>(?P<time>.{15}) (?P<host>\S+) (?P<service>[^:\[]+)(?:\[(?P<pid>\d+)\])?: (?P<message>.*)"
+)
 ACCESS = re.compile(
     r'(?P<client>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] "(?P<method>\S+) (?P<path>\S+) (?P<protocol>[^"]+)" '
     r'(?P<status>\d+) (?P<bytes>\S+) "(?P<referrer>[^"]*)" "(?P<agent>[^"]*)"'
@@ -37,7 +39,11 @@ def _json(line: str) -> tuple[Event, datetime]:
     return event, datetime.fromisoformat(event.pop("time"))
 
 
-PARSERS: dict[str, Callable[[str], tuple[Event, datetime]]] = {"syslog": _syslog, "access": _access, "json": _json}
+PARSERS: dict[str, Callable[[str], tuple[Event, datetime]]] = {
+    "syslog": _syslog,
+    "access": _access,
+    "json": _json,
+}
 
 
 def handle(kind: str, payload: bytes) -> str:

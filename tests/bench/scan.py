@@ -12,7 +12,9 @@ from rig.trino import trino
 
 DAYS, LINES = ["2026-01-01", "2026-01-02"], 2_000_000
 LINES_AN_OBJECT = 125_000
-JSON_COLUMNS = dict.fromkeys(["time", "level", "host", "service", "msg", "user", "request_id", "duration_ms"], "string")
+JSON_COLUMNS = dict.fromkeys(
+    ["time", "level", "host", "service", "msg", "user", "request_id", "duration_ms"], "string"
+)
 # What each table calls what the queries name.
 NAMES = {
     "app": {"ts": "ts", "message": "message", "path": "http_path", "status": "http_status"},
@@ -60,10 +62,17 @@ def _load(bench: Workbench, aws: Aws, folder: Path) -> str:
         "OutputFormat": "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat",
         "SerdeInfo": {"SerializationLibrary": "org.openx.data.jsonserde.JsonSerDe"},
     }
-    table = {"Name": "plain", "TableType": "EXTERNAL_TABLE", "PartitionKeys": [{"Name": "dt", "Type": "string"}]}
+    table = {
+        "Name": "plain",
+        "TableType": "EXTERNAL_TABLE",
+        "PartitionKeys": [{"Name": "dt", "Type": "string"}],
+    }
     glue.create_table(DatabaseName="acme", TableInput=table | {"StorageDescriptor": storage})
     for day in DAYS:
-        partition = {"Values": [day], "StorageDescriptor": storage | {"Location": f"s3://acme/plain/dt={day}/"}}
+        partition = {
+            "Values": [day],
+            "StorageDescriptor": storage | {"Location": f"s3://acme/plain/dt={day}/"},
+        }
         glue.create_partition(DatabaseName="acme", TableName="plain", PartitionInput=partition)
     return str(json.loads(lines[LINES // 2])["request_id"])
 
@@ -77,9 +86,16 @@ def measure(bench: Workbench) -> None:
             for name, query in QUERIES.items():
                 statements = (query.format(table=table, **names, **common) for table, names in NAMES.items())
                 silt, plain = (engine.query("acme", statement) for statement in statements)
-                require(bool(silt.rows) and sorted(silt.rows) == sorted(plain.rows), f"{name}: the answers differ")
+                require(
+                    bool(silt.rows) and sorted(silt.rows) == sorted(plain.rows), f"{name}: the answers differ"
+                )
                 ratios.append(plain.bytes_read / silt.bytes_read)
-                row(name, f"{plain.bytes_read / 1e6:.1f}", f"{silt.bytes_read / 1e6:.2f}", f"{ratios[-1]:,.0f}")
+                row(
+                    name,
+                    f"{plain.bytes_read / 1e6:.1f}",
+                    f"{silt.bytes_read / 1e6:.2f}",
+                    f"{ratios[-1]:,.0f}",
+                )
     mean = statistics.geometric_mean(ratios)
     row("**Geometric mean**", "", "", f"**{mean:,.0f}**")
     bench.headlines.append(Headline("Bytes that Trino scans, against gzip JSON", mean, 50))

@@ -132,7 +132,17 @@ def search_all(binaries: Path, folder: Path) -> None:
         ),
     ]
     programs = tool("ripgrep", "ripgrep", "zstd") / "bin"
-    heading("Search", "Search", "Matches", "Bytes read", "Silt", "DuckDB", "With latency: Silt", "DuckDB", "ripgrep")
+    heading(
+        "Search",
+        "Search",
+        "Matches",
+        "Bytes read",
+        "Silt",
+        "DuckDB",
+        "With latency: Silt",
+        "DuckDB",
+        "ripgrep",
+    )
     for name, query, statement, pattern in cases:
         print(compare(binaries, lake, files, name, query, statement), end=" ")
         grep = [str(programs / "rg"), "--search-zip", "--count", "--fixed-strings", pattern or "", str(text)]

@@ -23,11 +23,19 @@ def _weigh(bench: Workbench, name: str, log: Path) -> list[float]:
         files, peer = bench.files(lake), run_peer("DuckDB", lake, folder / "duckdb.parquet")
         counts = {len(duckdb.read_parquet(each, union_by_name=True)) for each in (files, peer.files)}
         require(counts == {rows.count(b"\n")}, f"{name}: the tables hold {counts} rows")
-        [(data,)] = duckdb.execute("SELECT sum(total_compressed_size) FROM parquet_metadata(?)", [files]).fetchall()
+        [(data,)] = duckdb.execute(
+            "SELECT sum(total_compressed_size) FROM parquet_metadata(?)", [files]
+        ).fetchall()
         sizes = [data, sum(map(os.path.getsize, files)), peer.megabytes * 1e6, len(gzip.compress(rows, 6))]
     zstd = pyarrow.Codec("zstd", 3).compress(log.read_bytes()).size
     ratios = [zstd / size for size in sizes]
-    row(name, f"{log.stat().st_size / 1e3:,.0f}", f"{zstd / 1e3:,.0f}", str(len(files)), *(f"{r:.2f}" for r in ratios))
+    row(
+        name,
+        f"{log.stat().st_size / 1e3:,.0f}",
+        f"{zstd / 1e3:,.0f}",
+        str(len(files)),
+        *(f"{r:.2f}" for r in ratios),
+    )
     return ratios
 
 

@@ -97,7 +97,9 @@ def _check(bench: Workbench, log: Path, parse: Parse) -> None:
     for line, event in parsed:
         # A syslog line has no year, and VRL takes this one.
         times = (datetime.fromisoformat(time) for time in (event.pop("timestamp"), rows[line]["ts"]))
-        require(len({f"{time:%m-%d %T.%f}"[:-3] for time in times}) == 1, f"{log.name}:{line}: the times differ")
+        require(
+            len({f"{time:%m-%d %T.%f}"[:-3] for time in times}) == 1, f"{log.name}:{line}: the times differ"
+        )
         held = {value for _, text in _leaves(rows[line]) for value in _spellings(str(text))}
         lost = [key for key, value in _leaves(event) if value not in held and key not in parse.respelled]
         require(not lost, f"{log.name}:{line}: only VRL has {lost}")

@@ -6,7 +6,7 @@ import time
 from datetime import datetime
 
 from bench import python_handler
-from bench.firehose import delivered, events, transformer_in, packed
+from bench.firehose import delivered, events, packed, transformer_in
 from bench.measure import cpu_so_far, peak_mb_so_far, require
 from bench.transform import LINES, PARSES, race
 from bench.workbench import SAMPLES, Headline, Workbench, heading, row, scratch
@@ -24,7 +24,9 @@ def _silt(bench: Workbench, batches: list[bytes]) -> tuple[float, bytes]:
     """CPU seconds per million lines once it is warm, and the rows."""
     with scratch() as folder, transformer_in(bench, folder) as transformer:
         rows = b"".join(delivered(transformer.invoke(batch)) for batch in batches)
-        require(rows.count(b"\n") == LINES and b'"parse_error"' not in rows, "the transformer misread a sample")
+        require(
+            rows.count(b"\n") == LINES and b'"parse_error"' not in rows, "the transformer misread a sample"
+        )
         before = cpu_so_far(transformer.pid)
         for batch in batches * ROUNDS:
             transformer.invoke(batch)

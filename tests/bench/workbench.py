@@ -53,13 +53,19 @@ class Workbench:
         if not path.exists():
             with path.open("wb") as file:
                 options = ["--lines", str(lines), "--seed", str(seed)]
-                subprocess.run([self.binaries / "silt-demo", "sample", kind, *options], stdout=file, check=True)
+                subprocess.run(
+                    [self.binaries / "silt-demo", "sample", kind, *options], stdout=file, check=True
+                )
         return path
 
     def public_logs(self) -> dict[str, Path]:
-        return {name: self.public / path for name, path in PUBLIC_LOGS.items() if (self.public / path).exists()}
+        return {
+            name: self.public / path for name, path in PUBLIC_LOGS.items() if (self.public / path).exists()
+        }
 
-    def silt(self, *arguments: str | Path, env: Mapping[str, str] = NOWHERE.env, keep_output: bool = True) -> Usage:
+    def silt(
+        self, *arguments: str | Path, env: Mapping[str, str] = NOWHERE.env, keep_output: bool = True
+    ) -> Usage:
         return run(self.binaries / "silt", *arguments, env=env, keep_output=keep_output)
 
     def lab(self, *arguments: str | Path) -> Usage:

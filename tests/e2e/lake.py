@@ -72,11 +72,11 @@ class Lake:
         """Runs `sql` with DuckDB, in which `logs` is the source's live files."""
         files = files or self.silt("files", "--source", source).splitlines()
         with duckdb.connect() as database:
-            paths = [self._on_disk(file) for file in files]
+            paths = [self.on_disk(file) for file in files]
             database.read_parquet(paths, hive_partitioning=True, union_by_name=True).create_view("logs")
             return database.sql(sql).fetchall()
 
-    def _on_disk(self, url):
+    def on_disk(self, url):
         if not self.aws:
             return url
         key = url.removeprefix(f"s3://{self.name}/")

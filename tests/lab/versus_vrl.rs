@@ -15,7 +15,7 @@ use vrl::compiler::{Program, TargetValue, TimeZone};
 use vrl::value::{ObjectMap, Secrets, Value};
 
 /// About one of Firehose's batches.
-const BATCH_BYTES: usize = 800_000;
+const BATCH_BYTES: usize = 209_715;
 const ROUNDS: usize = 5;
 
 #[derive(clap::Args)]

@@ -7,7 +7,9 @@ pub(crate) fn line(world: &mut World) -> String {
             let request = format!(r#"method={method} path="{path}" status={status} duration={took}ms"#);
             ("info", format!(r#""request served" {request} user={}"#, world.user()))
         }
-        2 => ("debug", format!(r#""cache miss" key=product:{} peer={}"#, world.skewed(9000), world.address())),
+        2 => {
+            ("debug", format!(r#""cache miss" key=product:{} peer={}"#, world.skewed(9000), world.address()))
+        }
         _ => {
             let cause = world.pick(&["context deadline exceeded", "too many open files"]);
             ("warn", format!(r#""retrying" attempt={} err="{cause}""#, 1 + world.skewed(5)))

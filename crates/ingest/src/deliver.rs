@@ -32,6 +32,11 @@ impl Tally {
         let Output { rows, parse_errors, dropped, .. } = *output;
         Self { rows, parse_errors, dropped, quarantined: output.rejected.len() as u64 }
     }
+
+    /// Under the names that the stack's alarms watch.
+    pub fn metrics(&self) -> [(&'static str, u64); 3] {
+        [("Rows", self.rows), ("ParseErrors", self.parse_errors), ("Quarantined", self.quarantined)]
+    }
 }
 
 impl AddAssign for Tally {

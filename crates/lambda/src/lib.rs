@@ -72,6 +72,10 @@ impl Function {
         lambda_runtime::run(service).await.map_err(|error| anyhow!(error))
     }
 
+    pub fn emit_counts<const N: usize>(&self, source: &Name, counts: [(&str, u64); N]) {
+        self.emit(source, &counts.map(|(name, count)| (name, Unit::Count, count)));
+    }
+
     /// Prints a source's metrics in CloudWatch's embedded format, which costs no request.
     pub fn emit(&self, source: &Name, metrics: &[(&str, Unit, u64)]) {
         let definitions: Vec<_> =

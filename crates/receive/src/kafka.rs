@@ -12,13 +12,13 @@ use serde::Deserialize;
 use silt_config::{Config, KafkaTopic, Name};
 use silt_envelope::{MAX_RECORD_BYTES, Part, Position, Sender, pack};
 use silt_ingest::files::{as_text, is_compressed};
+use silt_row::EARLIEST_TIME;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Receiver;
 
 /// After this Lambda gets the batch back, and brings it again.
 const PATIENCE: Duration = Duration::from_secs(60);
-const YEAR_2000: Timestamp = Timestamp::constant(946_684_800, 0);
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: u64 = 64 << 20;
 
@@ -107,8 +107,9 @@ impl Record {
         let fields = fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
         // The record's own time is the same on every delivery. Kafka says -1 where it has none.
         let time = self.timestamp.and_then(|millis| Timestamp::from_millisecond(millis).ok());
-        let time = time
-            .filter(|time| *time >= YEAR_2000 && time.duration_since(now) < SignedDuration::from_hours(24));
+        let time = time.filter(|time| {
+            *time >= EARLIEST_TIME && time.duration_since(now) < SignedDuration::from_hours(24)
+        });
         let origin = format!("kafka:{cluster:08x}:{}:{}", self.topic, self.partition);
         let (sender, position) = (Sender { origin, host: None, fields }, Position::Offset(self.offset));
         Some(Part { sender, position, time: time.unwrap_or(now), text: divisible(text.into()) })

@@ -21,7 +21,9 @@ impl DailyVolume {
     pub async fn measure(lake: &SourceLake, now: Timestamp) -> Result<Option<Self>> {
         let manifest = lake.snapshot().await?.manifest;
         let (all, today) = (&manifest.partitions, Offset::UTC.to_datetime(now).date());
-        let Some((&last, _)) = all.range(..today).next_back().or(all.first_key_value()) else { return Ok(None) };
+        let Some((&last, _)) = all.range(..today).next_back().or(all.first_key_value()) else {
+            return Ok(None);
+        };
         let days_since = |date| last.duration_since(date).as_hours() / 24 + 1;
         let week: Vec<_> = all.range(..=last).filter(|(date, _)| days_since(**date) <= DAYS).collect();
         let days = all.keys().next().map_or(DAYS, |first| days_since(*first).min(DAYS)) as f64;
@@ -29,7 +31,8 @@ impl DailyVolume {
         let files = lake.partition_files(&manifest, last).await?;
         let Some(file) = files.iter().max_by_key(|file| file.size) else { return Ok(None) };
         let opened = TableFile::open(&lake.store, &file.key, file.size, FOOTER_READ_AHEAD).await;
-        let summary = opened.and_then(|opened| opened.summary()).map_err(|error| lake.damaged(&file.key, error))?;
+        let summary =
+            opened.and_then(|opened| opened.summary()).map_err(|error| lake.damaged(&file.key, error))?;
         Ok(Some(Self {
             rows: week.iter().map(|(_, day)| day.rows as f64).sum::<f64>() / days,
             stored_bytes: week.iter().map(|(_, day)| day.bytes as f64).sum::<f64>() / days,

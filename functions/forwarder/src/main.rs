@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use silt_forward::{ForwardError, Forwarder};
 use silt_lake::SourceLake;
-use silt_lambda::{Function, Invocation, Unit};
+use silt_lambda::{Function, Invocation};
 use silt_register::created_objects;
 use tokio::sync::Mutex;
 
@@ -102,7 +102,7 @@ async fn forward(function: &Function, forwarders: &Forwarders, message: &SqsMess
                     ("ForwardTooOld", tally.too_old),
                     ("ForwardRefused", tally.refused),
                 ];
-                function.emit(&lake.source, &counts.map(|(name, count)| (name, Unit::Count, count)));
+                function.emit_counts(&lake.source, counts);
             }
         }
     }

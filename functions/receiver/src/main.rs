@@ -1,7 +1,6 @@
 //! Takes in logs by HTTP, from Kafka and from other buckets.
 
 use anyhow::Result;
-use silt_lambda::Unit::Count;
 use silt_lambda::{Function, Invocation};
 use silt_receive::{Handled, Receiver};
 
@@ -15,12 +14,7 @@ async fn main() -> Result<()> {
     let handle = async |event: serde_json::Value, invocation: Invocation| {
         let Handled { reply, ingested } = receiver.handle(event, invocation.started_at).await?;
         for (source, tally) in ingested {
-            let metrics = [
-                ("Rows", Count, tally.rows),
-                ("ParseErrors", Count, tally.parse_errors),
-                ("Quarantined", Count, tally.quarantined),
-            ];
-            function.emit(&source, &metrics);
+            function.emit_counts(&source, tally.metrics());
         }
         Ok(reply)
     };

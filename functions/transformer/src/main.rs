@@ -3,7 +3,6 @@
 use anyhow::Result;
 use silt_ingest::Transformers;
 use silt_ingest::firehose::{self, Handled};
-use silt_lambda::Unit::Count;
 use silt_lambda::{Function, Invocation};
 
 #[global_allocator]
@@ -17,12 +16,7 @@ async fn main() -> Result<()> {
         let Handled { reply, source, tally, overflowed } =
             firehose::handle(event, &transformers, &function.store, invocation.started_at).await?;
         tracing::debug!(%source, overflowed, reply_bytes = reply.size(), "transformed a batch");
-        let metrics = [
-            ("Rows", Count, tally.rows),
-            ("ParseErrors", Count, tally.parse_errors),
-            ("Quarantined", Count, tally.quarantined),
-        ];
-        function.emit(&source, &metrics);
+        function.emit_counts(&source, tally.metrics());
         Ok(reply)
     };
     function.serve(handle).await

@@ -49,7 +49,10 @@ pub(crate) struct Cost {
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number| (0.0..=1e9).contains(number)).ok_or("expected a number such as 2.5 or 1000")
+    text.parse()
+        .ok()
+        .filter(|number| (0.0..=1e9).contains(number))
+        .ok_or("expected a number such as 2.5 or 1000")
 }
 
 impl Cost {
@@ -71,7 +74,9 @@ impl Cost {
         let (silt, unpacked) = (prices.silt(&sources), prices.unpacked_surcharge(&sources));
         let (cloudwatch, opensearch) = (prices.cloudwatch(&sources), prices.opensearch(&sources));
         if self.json {
-            say(json!({"sources": logs, "silt": silt, "unpacked_surcharge": unpacked, "cloudwatch": cloudwatch, "opensearch": opensearch}));
+            say(
+                json!({"sources": logs, "silt": silt, "unpacked_surcharge": unpacked, "cloudwatch": cloudwatch, "opensearch": opensearch}),
+            );
             return Ok(ExitCode::SUCCESS);
         }
         logs.iter().for_each(|(name, workload)| say(describe(name, workload)));
@@ -91,14 +96,22 @@ impl Cost {
         }
         let cold_after_days = self.cold_after_days.or(retention.cold_after_days.map(Into::into));
         let line_bytes = self.line_bytes.unwrap_or(USUAL_LINE_BYTES).into();
-        Ok(Workload { gb_a_day, line_bytes, sealed_share: None, kept_days, cold_after_days, scans: self.scans })
+        Ok(Workload {
+            gb_a_day,
+            line_bytes,
+            sealed_share: None,
+            kept_days,
+            cold_after_days,
+            scans: self.scans,
+        })
     }
 
     async fn of_lake(&self, context: &Context) -> Result<IndexMap<String, Workload>> {
         let (store, config) = (context.store()?, context.config()?);
         let mut workloads = IndexMap::new();
         for name in context.sources(&store, &config, &self.sources).await? {
-            let Some(day) = DailyVolume::measure(&SourceLake::new(&store, &name), system_clock()()).await? else {
+            let Some(day) = DailyVolume::measure(&SourceLake::new(&store, &name), system_clock()()).await?
+            else {
                 continue;
             };
             let line_bytes = self.line_bytes.map_or(day.row_bytes, f64::from);
@@ -107,14 +120,23 @@ impl Cost {
             let sealed_share = Some(day.stored_bytes / (day.rows * line_bytes));
             workloads.insert(name.to_string(), Workload { line_bytes, sealed_share, ..stated });
         }
-        ensure!(!workloads.is_empty(), "the lake at {} has no compacted logs to go by: give --gb-a-day", context.lake);
+        ensure!(
+            !workloads.is_empty(),
+            "the lake at {} has no compacted logs to go by: give --gb-a-day",
+            context.lake
+        );
         Ok(workloads)
     }
 }
 
 fn describe(name: &str, logs: &Workload) -> String {
-    let gigabytes = if logs.gb_a_day < 0.001 { "under 0.001".into() } else { ((logs.gb_a_day * 1e3).round() / 1e3).to_string() };
-    let cold = logs.cold_after_days.filter(|cold| *cold < logs.kept_days).map(|days| format!(", cold after {days}"));
+    let gigabytes = if logs.gb_a_day < 0.001 {
+        "under 0.001".into()
+    } else {
+        ((logs.gb_a_day * 1e3).round() / 1e3).to_string()
+    };
+    let cold =
+        logs.cold_after_days.filter(|cold| *cold < logs.kept_days).map(|days| format!(", cold after {days}"));
     format!(
         "{name}: {gigabytes} GB a day in lines of {:.0} bytes, kept {} days{}",
         logs.line_bytes,

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use jiff::Timestamp;
+use silt_row::EARLIEST_TIME;
 use silt_store::{Entry, SharedStore};
 
 use super::decompress::{Stream, as_text};
 
 const DOWNLOAD_BYTES: u64 = 16 << 20;
-const YEAR_2000: Timestamp = Timestamp::constant(946_684_800, 0);
 
 /// Hears how many stored bytes were just read.
 pub type OnRead = Arc<dyn Fn(u64) + Send + Sync>;
@@ -52,7 +52,7 @@ impl Input {
 
     /// Reproducible builds and some archives date every file 1970 or 1980, which says nothing of its events.
     pub fn arrival(&self, now: Timestamp) -> Timestamp {
-        if self.modified < YEAR_2000 { now } else { self.modified }
+        if self.modified < EARLIEST_TIME { now } else { self.modified }
     }
 
     pub fn name(&self) -> String {

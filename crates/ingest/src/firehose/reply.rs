@@ -1,6 +1,7 @@
 //! The reply, and its exact size as JSON.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 /// Lambda refuses a reply of more than 6 MiB and a few bytes, and does not tell the function.
 pub const MAX_REPLY_BYTES: usize = (6 << 20) - 1;
@@ -18,9 +19,9 @@ struct Answer {
     record_id: String,
     result: Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
-    data: Option<String>,
+    data: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    kafka_record_value: Option<String>,
+    kafka_record_value: Option<Box<RawValue>>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -56,7 +57,7 @@ impl Reply {
         let added = r#","":"""#.len() + key.len() + base64_simd::STANDARD.encoded_length(rows.len());
         let size = self.size + added + "Ok".len() - "Dropped".len();
         if size <= MAX_REPLY_BYTES {
-            *slot = Some(base64_simd::STANDARD.encode_to_string(rows));
+            *slot = Some(quoted_base64(rows));
             (answer.result, self.size) = (Verdict::Ok, size);
         }
         size <= MAX_REPLY_BYTES
@@ -66,4 +67,13 @@ impl Reply {
     pub fn size(&self) -> usize {
         self.size
     }
+}
+
+/// Raw JSON is checked many times faster than a string is escaped.
+fn quoted_base64(bytes: &[u8]) -> Box<RawValue> {
+    let mut json = String::with_capacity(base64_simd::STANDARD.encoded_length(bytes.len()) + 2);
+    json.push('"');
+    base64_simd::STANDARD.encode_append(bytes, &mut json);
+    json.push('"');
+    RawValue::from_string(json).expect("base64 needs no escapes")
 }

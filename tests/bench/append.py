@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import statistics
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,9 +17,10 @@ from bench.workbench import SAMPLES, Headline, Workbench, heading, row, scratch
 from rig.aws import NOWHERE
 from rig.conda import tool
 
-KINDS = ["json", "syslog", "access", "docker", "wide"]
+# Lines in each object. The peers take minutes over a million wide rows.
+LINES = {"json": 100_000, "syslog": 100_000, "access": 100_000, "docker": 100_000, "wide": 10_000}
 PEERS = ["DuckDB", "ClickHouse", "Polars"]
-OBJECTS, LINES = 10, 100_000
+OBJECTS = 10
 ROUNDS = 3
 
 
@@ -78,7 +78,7 @@ def _best(runs: dict[str, Callable[[], Result]], first: dict[str, Result]) -> di
 
 def _compare(bench: Workbench, kind: str, folder: Path) -> dict[str, Result]:
     lake = folder / "lake"
-    bench.lab("backlog", lake, "--kind", kind, "--objects", str(OBJECTS), "--lines", str(LINES))
+    bench.lab("backlog", lake, "--kind", kind, "--objects", str(OBJECTS), "--lines", str(LINES[kind]))
     runs: dict[str, Callable[[], Result]] = {"Silt": partial(_run_silt, bench, lake)}
     runs |= {engine: partial(run_peer, engine, lake, folder / f"{engine}.parquet") for engine in PEERS}
     first = {name: once() for name, once in runs.items()}
@@ -93,7 +93,7 @@ def _compare(bench: Workbench, kind: str, folder: Path) -> dict[str, Result]:
 def measure(bench: Workbench) -> None:
     heading("Append", "Sample", "Silt", *PEERS, "Best peer ÷ Silt")
     cpus, walls, note = [], [], ""
-    for kind in KINDS:
+    for kind in LINES:
         with scratch() as folder:
             results = _compare(bench, kind, folder)
             figures = {name: (result.cpu, result.wall, result.megabytes) for name, result in results.items()}
@@ -111,5 +111,5 @@ def measure(bench: Workbench) -> None:
     print(note)
     for name, measured in {"CPU": cpus, "wall time": walls}.items():
         bench.headlines.append(
-            Headline(f"Append {name}, against the best peer", statistics.geometric_mean(measured), 2)
+            Headline(f"Append {name}, worst sample, against the best peer", min(measured), 2)
         )

@@ -80,9 +80,8 @@ def _by_log(bench: Workbench) -> None:
         "`compact --seal`",
         "Peak MB",
     )
-    cases = [(name, kind, {}) for kind, name in SAMPLES.items()] + [
-        ("JSON, with VRL", "json", {"vrl": PROGRAM})
-    ]
+    cases: list[tuple[str, str, dict[str, str]]] = [(name, kind, {}) for kind, name in SAMPLES.items()]
+    cases.append(("JSON, with VRL", "json", {"vrl": PROGRAM}))
     for name, kind, source in cases:
         log = bench.sample(kind, SIZES[-1], SEED)
         with scratch() as folder:

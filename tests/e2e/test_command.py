@@ -229,3 +229,13 @@ def test_a_whole_number_too_long_for_a_double_is_kept_exactly(local):
         (None, str(2**53 + 1)),
         (2**53, None),
     ]
+
+
+def test_a_duplicate_is_dropped_though_a_field_got_its_column_between_the_copies(local):
+    row = {"ts": "2026-01-01T00:00:00Z", "fields": {"a12345": "1", "b12345": "2"}, "origin": "o", "seq": 1}
+    for copy, source in enumerate(["", "{columns: {b12345: string}}"]):
+        local.configure(f"sources: {{app: {source}}}")
+        local.put(f"raw/app/2026-01-01/00/{copy}.json.gz", gzip.compress(json.dumps(row).encode()))
+        local.silt("compact")
+    local.silt("compact", "--seal")
+    assert local.query("SELECT b12345, attrs FROM logs") == [("2", {"a12345": "1"})]

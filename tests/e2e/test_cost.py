@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import UTC, datetime
 
 import pytest
 
@@ -44,6 +45,16 @@ def test_glacier_is_paid_for_ninety_days_however_soon_logs_are_deleted(local):
 
     assert len(cold(60)) == 2 and sum(cold(60)) == pytest.approx(*cold(120))
     assert cold(210) == pytest.approx([2 * sum(cold(60))])
+    assert "minimum" not in local.silt("cost", "--gb-a-day", "100", "--cold-after-days", "300")
+
+
+def test_a_stray_old_row_does_not_stand_for_the_lake(local):
+    local.put_rows(["today"] * 1000, ts=f"{datetime.now(UTC):%FT%TZ}")
+    local.silt("compact")
+    before = bills(local)["sources"]
+    local.put_rows(["stray"])
+    local.silt("compact")
+    assert bills(local)["sources"] == before
 
 
 def test_a_lake_is_billed_by_its_own_figures_and_retention(lake):

@@ -10,6 +10,8 @@ pub struct Workload {
     /// How much of the text's size is left in Parquet, if that is known.
     pub sealed_share: Option<f64>,
     pub kept_days: u16,
+    /// If not, `kept_days` is only how far the bill looks ahead.
+    pub is_deleted: bool,
     pub cold_after_days: Option<u16>,
     /// How many times queries read each log, all while it is not cold.
     pub scans: f64,

@@ -31,7 +31,11 @@ impl Prices {
         let sealed_share = self.sealed_share * density;
         let warm_days = source.cold_after_days.unwrap_or(u16::MAX).min(source.kept_days);
         let cold_days = f64::from(source.kept_days - warm_days);
-        let unused_days = if cold_days > 0.0 { (self.cold_minimum_days - cold_days).max(0.0) } else { 0.0 };
+        let unused_days = if cold_days > 0.0 && source.is_deleted {
+            (self.cold_minimum_days - cold_days).max(0.0)
+        } else {
+            0.0
+        };
         let stored = |share: f64, days: f64, price: f64| source.gb_a_day * share * days * price;
         [
             ("Firehose", text * self.shipped_share * density * self.firehose_per_gb),

@@ -20,7 +20,12 @@ impl DailyVolume {
     /// The week ends with the last day that has rows and is over, or else with today. Nothing, if there are no rows.
     pub async fn measure(lake: &SourceLake, now: Timestamp) -> Result<Option<Self>> {
         let manifest = lake.snapshot().await?.manifest;
-        let (all, today) = (&manifest.partitions, Offset::UTC.to_datetime(now).date());
+        let today = Offset::UTC.to_datetime(now).date();
+        let latest = manifest.partitions.values().rev().take(DAYS as usize);
+        // A few rows with a wrong or late time do not make a day.
+        let fewest_rows = latest.map(|day| day.rows).max().unwrap_or_default() / 100;
+        let mut all = manifest.partitions.clone();
+        all.retain(|_, day| day.rows >= fewest_rows);
         let Some((&last, _)) = all.range(..today).next_back().or(all.first_key_value()) else {
             return Ok(None);
         };

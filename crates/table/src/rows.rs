@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use silt_config::ColumnType;
 use silt_lake::{Columns, FIXED_COLUMNS};
-use silt_row::{Level, Row};
+use silt_row::{Level, Row, Text};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Result, TableError, typed};
@@ -34,6 +34,8 @@ pub struct BatchRows<'a> {
     attributes: &'a MapArray,
     /// Siblings are neighbours, the one that keeps the exact text first.
     fields: Vec<FieldColumn<'a>>,
+    /// The number of each field's first column.
+    numbers: HashMap<&'a str, usize>,
 }
 
 impl<'a> BatchRows<'a> {
@@ -42,7 +44,10 @@ impl<'a> BatchRows<'a> {
         let mut numbers = HashMap::default();
         let mut by_name = HashMap::default();
         for (index, column) in columns.columns.iter().enumerate() {
-            by_name.insert(column.name.as_str(), (*numbers.entry(&column.field).or_insert(index), column));
+            by_name.insert(
+                column.name.as_str(),
+                (*numbers.entry(column.field.as_str()).or_insert(index), column),
+            );
         }
         let mut fields = Vec::new();
         for (field, values) in
@@ -81,6 +86,7 @@ impl<'a> BatchRows<'a> {
             seq: fixed(batch, "seq")?,
             attributes: fixed(batch, "attrs")?,
             fields,
+            numbers,
         })
     }
 
@@ -128,6 +134,13 @@ impl<'a> BatchRows<'a> {
             if row.fields[..from_columns].iter().all(|(known, _)| row.bytes(*known) != name.as_bytes()) {
                 row.push_field(name, values.value(entry));
             }
+        }
+        // A field may have got its column since. Equal rows must list their fields alike, wherever they had them.
+        let number = |(name, _): &(Text, Text)| self.numbers.get(row.text(*name)).copied();
+        if row.fields[from_columns..].iter().any(|field| number(field).is_some()) {
+            let mut fields = row.fields.clone();
+            fields.sort_by_cached_key(|field| number(field).unwrap_or(usize::MAX));
+            row.fields = fields;
         }
     }
 }

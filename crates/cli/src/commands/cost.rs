@@ -101,6 +101,7 @@ impl Cost {
             line_bytes,
             sealed_share: None,
             kept_days,
+            is_deleted: delete_after_days.is_some(),
             cold_after_days,
             scans: self.scans,
         })

@@ -25,9 +25,11 @@ def duckdb_job(source: str, output: str, fields: Fields) -> Job:
     import duckdb
 
     struct = ", ".join(f'"{field}" VARCHAR' for field in fields)
-    types = {"ts": "TIMESTAMP", "seq": "BIGINT", "fields": f"STRUCT({struct or 'none VARCHAR'})"}
-    types |= dict.fromkeys(TEXTS, "VARCHAR")
-    columns = ", ".join(f'fields."{field}" AS "{column}"' for field, column in fields.items())
+    # A struct is quicker, but cannot be empty or have names that differ only in case.
+    fits_struct = 0 < len(fields) == len({field.lower() for field in fields})
+    kind = f"STRUCT({struct})" if fits_struct else "MAP(VARCHAR, VARCHAR)"
+    types = {"ts": "TIMESTAMP", "seq": "BIGINT", "fields": kind} | dict.fromkeys(TEXTS, "VARCHAR")
+    columns = ", ".join(f"fields['{field}'] AS \"{column}\"" for field, column in fields.items())
     database = duckdb.connect()
     return lambda: database.execute(
         f"COPY (SELECT * EXCLUDE fields, {columns} FROM read_ndjson('{source}', columns = {types}) "

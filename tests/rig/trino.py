@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from trino.client import ClientSession, TrinoQuery, TrinoRequest
+from trino.exceptions import TrinoQueryError
 
 from rig.aws import ACCESS_KEY, REGION, SECRET_KEY, Aws
 from rig.conda import tool
@@ -39,9 +41,16 @@ class Trino:
 
     def query(self, database: str, sql: str) -> Answer:
         session = ClientSession(user="test", catalog="hive", schema=database, timezone="UTC")
-        query = TrinoQuery(TrinoRequest("127.0.0.1", self.port, session), sql)
-        rows = list(query.execute())
-        return Answer(rows, query.stats["physicalInputBytes"])
+        deadline = time.monotonic() + 60
+        while True:
+            query = TrinoQuery(TrinoRequest("127.0.0.1", self.port, session), sql)
+            try:
+                return Answer(list(query.execute()), query.stats["physicalInputBytes"])
+            except TrinoQueryError as error:
+                # A server says that it has started some seconds before it finds its own node.
+                if error.error_name != "NO_NODES_AVAILABLE" or time.monotonic() > deadline:
+                    raise
+                time.sleep(1)
 
 
 def _catalog(aws: Aws) -> dict[str, str]:

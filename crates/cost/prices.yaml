@@ -16,14 +16,14 @@ athena_per_tb: 5.00
 athena_minimum_bytes: 10000000
 
 # What Silt uses for each GB of log text. `make bench PARTS=price` measures these on its JSON sample.
-shipped_share: 0.171                   # billed by Firehose, when `silt ship` or the receiver packs it
-raw_share: 0.22
-sealed_share: 0.135
-transformer_gb_seconds: 10
-transformer_invocations: 230
-compactor_gb_seconds: 100
-s3_puts: 60
-s3_gets: 120
+shipped_share: 0.16                    # billed by Firehose, when `silt ship` or the receiver packs it
+raw_share: 0.192
+sealed_share: 0.131
+transformer_gb_seconds: 10.4
+transformer_invocations: 684
+compactor_gb_seconds: 57.2
+s3_puts: 61.5
+s3_gets: 104
 
 # What it costs whatever the volume.
 raw_days: 3.25

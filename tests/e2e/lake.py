@@ -55,8 +55,10 @@ class Lake:
 
     def keys(self, prefix):
         if not self.aws:
-            paths = Path(self.url, prefix).rglob("*")
-            return sorted(str(path.relative_to(self.url)) for path in paths if path.is_file())
+            # Unlike rglob, this passes over a folder that a running compactor removes.
+            folders = os.walk(Path(self.url, prefix))
+            paths = (Path(folder, name) for folder, _, names in folders for name in names)
+            return sorted(str(path.relative_to(self.url)) for path in paths)
         pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=f"lake/{prefix}")
         return [item["Key"].removeprefix("lake/") for page in pages for item in page.get("Contents", [])]
 

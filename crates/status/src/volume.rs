@@ -6,7 +6,6 @@ use silt_lake::{Result, SourceLake};
 use silt_table::TableFile;
 
 const DAYS: i64 = 7;
-const FOOTER_READ_AHEAD: u64 = 128 << 10;
 
 /// The mean of a source's last week.
 pub struct DailyVolume {
@@ -35,9 +34,8 @@ impl DailyVolume {
 
         let files = lake.partition_files(&manifest, last).await?;
         let Some(file) = files.iter().max_by_key(|file| file.size) else { return Ok(None) };
-        let opened = TableFile::open(&lake.store, &file.key, file.size, FOOTER_READ_AHEAD).await;
-        let summary =
-            opened.and_then(|opened| opened.summary()).map_err(|error| lake.damaged(&file.key, error))?;
+        let summary = TableFile::summary_of(&lake.store, &file.key, file.size).await;
+        let summary = summary.map_err(|error| lake.damaged(&file.key, error))?;
         Ok(Some(Self {
             rows: week.iter().map(|(_, day)| day.rows as f64).sum::<f64>() / days,
             stored_bytes: week.iter().map(|(_, day)| day.bytes as f64).sum::<f64>() / days,

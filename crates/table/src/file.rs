@@ -32,6 +32,11 @@ pub(crate) async fn decode_metadata(
 }
 
 impl TableFile {
+    /// Reads only the footer, which one request of this size nearly always holds.
+    pub async fn summary_of(store: &SharedStore, key: &str, size: u64) -> Result<Summary> {
+        Self::open(store, key, size, 128 << 10).await?.summary()
+    }
+
     /// Reads the footer. The last `read_ahead` bytes come in the first request, and are kept.
     pub async fn open(store: &SharedStore, key: &str, size: u64, read_ahead: u64) -> Result<Self> {
         let decoder =

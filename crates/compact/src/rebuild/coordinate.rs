@@ -17,7 +17,6 @@ use crate::{CompactError, Progress, Result, Trigger};
 const MAX_PARTITIONS_PER_PLAN: usize = 256;
 /// A plan takes no further partition once it has this many tasks' worth.
 const MAX_TASKS_PER_PLAN: u64 = 256;
-const FOOTER_READ_AHEAD: u64 = 128 << 10;
 /// Each partition's requests are themselves parallel.
 const PARALLEL_PARTITIONS: usize = 8;
 
@@ -117,8 +116,7 @@ impl Run<'_> {
             return Ok(whole_seal_task(&files));
         }
         let summarise = |file: DataFile| async move {
-            let opened = TableFile::open(&self.lake.store, &file.key, file.size, FOOTER_READ_AHEAD).await;
-            let summary = opened.and_then(|opened| opened.summary());
+            let summary = TableFile::summary_of(&self.lake.store, &file.key, file.size).await;
             summary
                 .map_err(|error| naming_the_file(&self.lake, &file.key, error))
                 .map(|summary| (file, summary))

@@ -13,6 +13,8 @@ locals {
         Action   = ["s3:DeleteObject", "s3:GetObject"]
         Resource = formatlist("${local.objects}%s/*", ["raw", "errors", "state", "tables"])
       },
+      # For retention. It may not read these, which are not redacted.
+      { Action = ["s3:DeleteObject"], Resource = formatlist("${local.objects}%s/*", ["original", "quarantine"]) },
       {
         Action   = ["s3:PutObject"]
         Resource = formatlist("${local.objects}%s/*", ["raw", "state", "tables", "quarantine"])

@@ -37,6 +37,8 @@ locals {
     allow = [
       { Action = ["s3:ListBucket"], Resource = [local.bucket_arn] },
       { Action = ["s3:GetObject"], Resource = [for source in local.forwarded_sources : "${local.objects}raw/${source}/*"] },
+      # A filter may name a field by its column.
+      { Action = ["s3:GetObject"], Resource = [for source in local.forwarded_sources : "${local.objects}state/${source}/columns.json"] },
       { Action = ["s3:PutObject"], Resource = [for source in local.forwarded_sources : "${local.objects}quarantine/${source}/*"] },
       {
         Action   = ["sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage"]

@@ -13,7 +13,7 @@ STACK_TOFU = $(TOFU) -chdir=infra/example
 STACK_VARIABLES = -var 'config_file=$(abspath $(CONFIG))' -var 'functions_dir=$(LAMBDA_DIR)' \
 	-var architecture=$(LAMBDA_ARCH)
 
-.PHONY: build-lambdas deploy destroy lint-infra test-stack stack-init
+.PHONY: build-lambdas check-retention deploy destroy lint-infra test-stack stack-init
 
 $(LAMBDA_TOOLS)/installed: infra/requirements.txt
 	python3 -m venv '$(LAMBDA_TOOLS)'
@@ -30,9 +30,18 @@ stack-init:
 	@command -v $(TOFU) >/dev/null || { echo "OpenTofu is needed: https://opentofu.org/docs/intro/install/" >&2; exit 1; }
 	$(STACK_TOFU) init
 
+# The bucket's lifecycle rule deletes for good, so ask before it is shortened. A new lake has no name yet.
+check-retention:
+	@lake=$$(echo 'module.silt.lake' | $(STACK_TOFU) console $(STACK_VARIABLES) \
+		$(filter -var=% -var-file=%,$(TOFU_FLAGS))) || exit 1; \
+	lake=$$(echo "$$lake" | sed -n 's|^"\(s3://.*\)"$$|\1|p'); \
+	test -z "$$lake" || '$(TARGET)/debug/silt' retention --config '$(CONFIG)' --lake "$$lake" \
+		$(if $(filter yes,$(SHORTEN_RETENTION)),--yes)
+
 deploy: stack-init build ## Check CONFIG, build the functions and apply the stack to your AWS account
 	'$(TARGET)/debug/silt' check --config '$(CONFIG)'
 	$(MAKE) build-lambdas
+	$(MAKE) check-retention
 	$(STACK_TOFU) apply $(STACK_VARIABLES) $(TOFU_FLAGS)
 
 destroy: stack-init build-lambdas ## Remove the stack, except the bucket and the logs in it

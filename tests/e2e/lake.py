@@ -117,6 +117,13 @@ def sample(kind, lines, *options):
     return subprocess.check_output([BINARIES / "silt-demo", "sample", kind, "--lines", str(lines), *options])
 
 
+def peak_megabytes(process):
+    """Waits for a command to succeed."""
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss / 1024
+
+
 def delivered(reply):
     """What Firehose writes for a transformer's reply."""
     return b"".join(

@@ -204,7 +204,8 @@ def test_a_missing_file_is_reported_and_no_seal_covers_it_up(local):
         local.put_rows(["x"])
         local.silt("compact")
     os.remove(local.silt("files", "--source", "app").splitlines()[0])
-    for command, status in [(("compact", "--seal"), 1), (("files", "--source", "app"), 1), (("search",), 2)]:
+    commands = [("status",), ("compact", "--seal"), ("files", "--source", "app"), ("search",)]
+    for command, status in zip(commands, [1, 1, 1, 2], strict=True):
         assert "has 1 of its 2 files" in local.silt(*command, status=status)
 
 
@@ -239,3 +240,76 @@ def test_a_duplicate_is_dropped_though_a_field_got_its_column_between_the_copies
         local.silt("compact")
     local.silt("compact", "--seal")
     assert local.query("SELECT b12345, attrs FROM logs") == [("2", {"a12345": "1"})]
+
+
+def test_a_name_finds_its_own_field_before_and_after_that_has_a_column(local):
+    ingest(local, {"user": {"id": 1}, "Status": 200})
+    local.silt("compact")
+    ingest(local, {"user_id": 2, "status": 500}, name="later.log")
+    for _ in range(2):
+        assert local.silt("search", "--count", "user_id=2 status>=500") == "1\n"
+        assert local.silt("search", "--count", "user_id=1", status=1) == "0\n"
+        local.silt("compact")
+    assert "context" not in json.loads(local.silt("search", "--context", "1", "--json", "user_id_2=2"))
+
+
+def test_one_line_of_junk_keys_leaves_columns_for_others_and_all_can_be_found(local):
+    ingest(local, {f"junk{index // 30}x{index % 30}": index for index in range(600)})
+    local.silt("compact")
+    ingest(local, {"user": "ana", "junk19x29": "again"}, name="later.log")
+    local.silt("compact")
+    assert local.query("SELECT user FROM logs WHERE junk19x29 = 'again'") == [("ana",)]
+    for _ in range(2):
+        assert local.silt("search", "--count", "junk19x29:* junk19x28=598 OR junk19x29=again") == "2\n"
+        local.silt("compact", "--seal")
+    assert json.loads(local.silt("status", "--json"))["columns"]["used"] == 127
+
+
+def test_status_says_when_columns_run_short_and_a_name_still_finds_its_field(local):
+    ingest(local, {"user": {"id": 1}}, *({f"f{index}": 1} for index in range(510)))
+    local.silt("compact")
+    ingest(local, {"user_id": 2}, name="later.log")
+    local.silt("compact")
+    assert "columns are running short: 0 are left" in local.silt("status")
+    assert local.silt("search", "--count-by", "user_id", "user_id>0").split() == ["1", "1", "1", "2"]
+
+
+def test_more_declared_columns_than_the_limit_are_refused(local):
+    local.configure(f"sources: {{app: {{columns: {json.dumps({f'c{n}': 'int' for n in range(5001)})}}}}}")
+    assert "declare at most 5000" in local.silt("check", status=1)
+
+
+def test_a_typed_value_is_the_same_before_and_after_compaction(local):
+    local.configure("sources: {app: {columns: {took: double, at: timestamp}}}")
+    fields = {"took": "1.50", "at": "2026-01-01T08:00:00.123456789Z"}
+    ingest(local, fields, {"took": "1.5"})
+    for _ in range(2):
+        assert json.loads(local.silt("search", "--json", "took=1.50"))["fields"] == fields
+        for query, expected in [("took=1.5", 1), ("1.50", 1), ("took>1", 2), ("NOT took:1.5", 1)]:
+            assert local.silt("search", "--count", query) == f"{expected}\n"
+        local.silt("compact", "--seal")
+    assert local.query("SELECT took FROM logs") == [(1.5,), (1.5,)]
+
+
+def test_guessed_times_are_counted_by_ingest_and_status(local):
+    lines = "2026-01-01T08:00:00Z INFO timed\na\nb\nc\n"
+    assert "3 rows (75.0%) with a guessed time" in local.silt("ingest", "--source", "app", "-", stdin=lines)
+    local.silt("compact", "--seal")
+    assert "time guessed 75.00% of rows" in local.silt("status")
+
+
+def test_state_that_holds_nothing_vital_may_be_empty(local):
+    local.configure()
+    ingest(local, {"msg": "a"})
+    for command in [("compact",), ("ingest", "--source", "app", "app.log"), ("search",), ("status",)]:
+        for name in ["run.json", "settings.json"]:
+            local.put(f"state/app/{name}", b"")
+        local.silt(*command)
+
+
+def test_transform_steers_no_terminal(local):
+    (local.folder / "app.log").write_text("a\x9b31m\x7f\u202e\x1b[2J\n")
+    screen, terminal = pty.openpty()
+    assert local.start("transform", "--source", "app", "app.log", stdout=terminal).wait() == 0
+    shown = os.read(screen, 1 << 16).decode().strip()
+    assert shown.isascii() and shown.isprintable() and json.loads(shown)["message"].startswith("a\x9b")

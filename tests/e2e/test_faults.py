@@ -1,14 +1,18 @@
 """Real processes that race, die, run out of disk, and meet an S3 that fails."""
 
+import base64
+import gzip
+import json
 import random
 import resource
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
-from e2e.lake import BINARIES, Lake, sample
+from e2e.lake import BINARIES, Lake, peak_megabytes, sample
 from e2e.proxy import proxy, s3_error
 from rig.minio import minio
 
@@ -141,3 +145,36 @@ def test_a_damaged_file_stops_the_seal_of_its_own_day_only(local):
     output = local.silt("compact", "--seal", status=1)
     assert "sealed 1 day" in output and "2026-01-01 was left as it is" in output and damaged in output
     assert damaged in local.silt("files", "--source", "app")
+
+
+def test_a_flipped_bit_is_an_error_and_no_seal_carries_it_on(local):
+    local.put_rows(map(str, range(5000)))
+    local.silt("compact")
+    [path] = local.silt("files", "--source", "app").splitlines()
+    sound = Path(path).read_bytes()
+    local.put(path, sound[:500] + bytes([sound[500] ^ 1]) + sound[501:])
+    for command, status in [(("search",), 2), (("compact", "--seal"), 1)]:
+        assert f"{path}: it is damaged" in local.silt(*command, status=status)
+    assert local.silt("files", "--source", "app").splitlines() == [path]
+
+
+def test_an_error_object_that_may_not_be_read_holds_up_no_later_one(on_s3):
+    on_s3.configure()
+    for name in ["1-locked", "2-open"]:
+        record = {"rawData": base64.b64encode(name.encode()).decode()}
+        on_s3.put(f"errors/app/{name}", json.dumps(record).encode())
+
+    def deny(request, forward):
+        return s3_error(403, "AccessDenied") if "1-locked" in request.path else forward()
+
+    with proxy(on_s3.aws, deny) as env:
+        assert "1-locked: AccessDenied" in on_s3.silt("compact", env=on_s3.env | env, status=1)
+    assert on_s3.query("SELECT message FROM logs") == [("2-open",)]
+    assert on_s3.keys("errors/") == ["errors/app/1-locked"]
+
+
+def test_many_tiny_sources_take_little_memory(local):
+    row = gzip.compress(b'{"ts":"2026-01-01T08:00:00Z"}')
+    for number in range(400):
+        local.put(f"raw/s{number}/2026-01-01/08/a.json.gz", row)
+    assert peak_megabytes(local.start("compact", **QUIET)) < 500

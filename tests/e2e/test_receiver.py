@@ -232,3 +232,16 @@ def test_objects_are_ingested_once_however_they_are_announced(on_s3):
     lake.silt("compact")
     assert lake.query("SELECT seq, message FROM logs ORDER BY seq") == [(1, "same"), (2, "same")]
     assert lake.s3.get_object(Bucket=lake.name, Key=key)["Body"].read() == objects[key]
+
+
+def test_a_request_sent_again_gives_equal_rows_only_if_its_times_are_precise(receiver):
+    bodies = {
+        "precise": glued(*({"event": "precise", "time": f"1767225600.{n}"} for n in ["000", "250", "250"])),
+        "seconds": glued({"event": "seconds", "time": "1767225600.000"}),
+        "mixed": glued({"event": "mixed", "time": 1767225600.25}, {"event": "mixed", "time": 1767225601}),
+        "untimed": glued({"event": "untimed"}),
+    }
+    for body in [*bodies.values()] * 2:
+        assert receiver.send(body) == OK
+    distinct = {json.dumps(row): row for row in receiver.rows()}.values()
+    assert [messages(distinct).count(name) for name in bodies] == [3, 2, 4, 2]

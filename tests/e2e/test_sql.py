@@ -14,7 +14,7 @@ ROWS = [["who", "n"], ['a,"b"\x1b', "9007199254740993"], [None, "2"]] + [["c", "
 
 
 @contextmanager
-def athena(lake, *states):
+def athena(lake, *states, rows=ROWS):
     """Yields the calls made. The query goes through `states` and stays in the last."""
     calls, states, polled = [], list(states), threading.Event()
 
@@ -34,10 +34,10 @@ def athena(lake, *states):
             end = start + min(body["MaxResults"], 1000)
             page = [
                 {"Data": [{} if value is None else {"VarCharValue": value} for value in row]}
-                for row in ROWS[start:end]
+                for row in rows[start:end]
             ]
             reply = {"ResultSet": {"Rows": page, "ResultSetMetadata": {"ColumnInfo": COLUMNS}}}
-            reply |= {"NextToken": str(end)} if end < len(ROWS) else {}
+            reply |= {"NextToken": str(end)} if end < len(rows) else {}
         return Reply(200, json.dumps(reply).encode())
 
     lake.name = "my-lake"
@@ -81,3 +81,10 @@ def test_ctrl_c_cancels_the_query(local):
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     assert ("StopQueryExecution", {"QueryExecutionId": "q1"}) in calls
+
+
+def test_a_spreadsheet_opens_csv_as_text(local):
+    cells = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "-5", "-", "a=b"]
+    with athena(local, "SUCCEEDED", rows=[ROWS[0]] + [[cell, "-1"] for cell in cells]):
+        lines = local.silt("sql", "--format", "csv", "SELECT 1").splitlines()[1:]
+    assert lines == [f"'{cell},-1" for cell in cells[:5]] + [f"{cell},-1" for cell in cells[5:]]

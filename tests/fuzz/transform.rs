@@ -35,11 +35,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let transformer = &TRANSFORMERS[usize::from(choice.wrapping_sub(b'a')) % TRANSFORMERS.len()];
     let arrival = "2026-01-02T12:00:00Z".parse().expect("a time");
     let mut out = Output::default();
-    transformer.record(record, &Place { arrival, origin: "o", seq: Seq::Lines(0), host: None, fields: &[] }, &mut out);
+    transformer.record(record, &Place::new(arrival, "o", Seq::Lines(0)), &mut out);
 
     let lines = str::from_utf8(&out.json).expect("UTF-8").lines();
     let rows: Vec<serde_json::Value> = lines.map(|line| serde_json::from_str(line).expect("JSON")).collect();
-    assert_eq!(rows.len() as u64, out.rows);
+    assert_eq!(rows.len() as u64, out.counts.rows);
     // A CloudWatch event has the id that the input gives it.
     let mut numbers = HashSet::new();
     assert!(rows.iter().filter(|row| row["origin"] == "o").all(|row| numbers.insert(row["seq"].as_i64())));

@@ -55,7 +55,7 @@ pub fn write(lake: &Path, shape: &Shape) -> Result<Value> {
         }
         let (arrival, origin) = (from + span * 2, format!("{:016x}", random.u64(..)));
         let mut output = Output::default();
-        let place = Place { arrival, origin: &origin, seq: Seq::Lines(1), host: None, fields: &[] };
+        let place = Place::new(arrival, &origin, Seq::Lines(1));
         transformer.text(text.as_bytes(), &place, &mut output);
         let folder = lake.join("raw/app").join(SourceLake::hour_of(arrival));
         std::fs::create_dir_all(&folder)?;

@@ -90,7 +90,8 @@ async fn compact(lake: &str, seal: bool, scheduled: bool) -> Result<()> {
     let schedule = Trigger::Schedule { started_at, deadline: started_at + days(1) };
     let trigger = if scheduled { schedule } else { Trigger::Command { seal } };
     let transformers = Transformers::new(Config::absent());
-    replay_errors(&SourceLake::new(&store, &source), &transformers, || true).await?;
+    replay_errors(&SourceLake::new(&store, &source), &transformers, &silt_lake::system_clock(), || true)
+        .await;
     let compactor = Compactor::new(store, system_clock(), Workers::local(1), trigger);
     let report = compactor.run_source(&transformers.config, &source).await?;
     println!("{}", json!({"report": report, "requests": latency.counts()}));

@@ -63,7 +63,7 @@ impl Race {
 
     fn transform(&self, transformer: &Transformer, batches: &[&str]) -> Result<()> {
         let (origin, seq) = ("5f0c2a9e41d7b386", Seq::Lines(1));
-        let place = Place { arrival: self.arrival, origin, seq, host: None, fields: &[] };
+        let place = Place::new(self.arrival, origin, seq);
         let mut output = Output::default();
         let empty = output.mark();
         for batch in batches {

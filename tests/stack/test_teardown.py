@@ -1,12 +1,44 @@
 """What is deleted, and what never is. These run last, since they age and then destroy the example."""
 
+import json
+import os
 import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 import yaml
 from botocore.exceptions import ClientError
 
-from stack.events import line
+from rig.conda import CHECKOUT
+from stack.deployment import FUNCTIONS_DIR
+from stack.events import day, line
+
+
+def test_make_deploy_asks_before_a_retention_that_would_delete_something(example, tmp_path):
+    tofu = example.deployment.tofu
+    example.put("apps", [line(900, "a backfill")])
+    example.fire("compact")
+    key = "state/apps/manifest.json"
+    stored = example.s3.get_object(Bucket=example.bucket, Key=key)["Body"].read()
+    aged = json.loads(stored)
+    earlier = (datetime.now(UTC) - timedelta(days=100)).isoformat()
+    aged["partitions"][day(900)] |= dict.fromkeys(["first_write", "last_append"], earlier)
+    config = yaml.safe_load(example.deployment.config.read_text())
+    config["sources"]["apps"]["retention"] = {"delete_after_days": 12}
+    (tmp_path / "silt.yaml").write_text(yaml.safe_dump(config))
+
+    def check(config, *settings):
+        places = [f"STACK_TOFU=tofu -chdir={tofu.directory}", f"LAMBDA_DIR={FUNCTIONS_DIR}"]
+        places += [f"TARGET={Path(os.environ['SILT_BIN_DIR']).parent}", f"CONFIG={config}"]
+        return tofu.run("make", "-C", str(CHECKOUT), "check-retention", *places, *settings)
+
+    example.s3.put_object(Bucket=example.bucket, Key=key, Body=json.dumps(aged))
+    assert "deletes nothing" in check(example.deployment.config)
+    with pytest.raises(RuntimeError, match="from 730 to 12, which deletes 1 day: 1 row"):
+        check(tmp_path / "silt.yaml")
+    assert "deletes 1 day" in check(tmp_path / "silt.yaml", "SHORTEN_RETENTION=yes")
+    example.s3.put_object(Bucket=example.bucket, Key=key, Body=stored)
 
 
 def test_over_time_the_compactor_seals_collects_and_retires_within_its_role(example, engine):
@@ -26,7 +58,9 @@ def test_over_time_the_compactor_seals_collects_and_retires_within_its_role(exam
 
     run_after(days=122)
     assert engine.query("acme", "SELECT count(*) FROM linux").rows == [[0]]
-    run_after(days=123)
+    run_after(days=124)
+    assert len(example.keys("tables/linux/")) == 1, "an expired day can come back for three days"
+    run_after(days=126)
     assert example.keys("tables/linux/") == []
 
 

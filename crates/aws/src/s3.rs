@@ -54,6 +54,7 @@ impl S3Store {
     fn error<E: ProvideErrorMetadata + Error + 'static>(&self, key: &str, error: &SdkError<E>) -> StoreError {
         let kind = match error.code() {
             Some("NoSuchKey") => ErrorKind::NotFound,
+            Some("NoSuchBucket") => ErrorKind::NoBucket,
             Some("PreconditionFailed") => ErrorKind::Precondition,
             Some("AccessDenied" | "InvalidObjectState") => ErrorKind::Denied,
             Some(code) if code.starts_with("KMS.") && !code.contains("Throttling") => ErrorKind::Denied,

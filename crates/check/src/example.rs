@@ -19,7 +19,7 @@ pub fn differences(example: &Example, transformer: &Transformer, now: Timestamp)
     }
     if found.len() != example.expect.len() {
         diff.push(format!("- rows: {}", example.expect.len()));
-        diff.push(format!("+ rows: {} ({} dropped by the program)", found.len(), output.dropped));
+        diff.push(format!("+ rows: {} ({} dropped by the program)", found.len(), output.counts.dropped));
         diff.extend(found.into_iter().map(|row| format!("+ {}", shown(row))));
         return diff;
     }

@@ -12,7 +12,7 @@ pub use example::differences;
 pub use proposal::{Proposal, yaml_string};
 
 fn place(arrival: Timestamp) -> Place<'static> {
-    Place { arrival, origin: "sample", seq: Seq::Lines(1), host: None, fields: &[] }
+    Place::new(arrival, "sample", Seq::Lines(1))
 }
 
 fn rows(output: &Output) -> Vec<Row> {

@@ -82,8 +82,8 @@ fn agrees(named: &Output, auto: &Output) -> bool {
         |row: &Row| row.fields.is_empty() && row.host.is_none() && row.level.is_none() && row.ts_guessed;
     let mut differing =
         lines(named).into_iter().zip(lines(auto)).zip(rows(auto)).filter(|((named, auto), _)| named != auto);
-    named.rows == auto.rows
-        && named.parse_errors * 20 < named.rows
+    named.counts.rows == auto.counts.rows
+        && named.counts.parse_errors * 20 < named.counts.rows
         && differing.all(|(_, row)| is_plain(&row))
 }
 

@@ -25,8 +25,18 @@ struct Arguments {
     context: Context,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+/// Each thread that waits on a disk keeps megabytes of its own, and Tokio would start 512.
+const MAX_BLOCKING_THREADS: usize = 64;
+
+fn main() -> ExitCode {
+    silt_ingest::isolate_programs();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    runtime.enable_all().max_blocking_threads(MAX_BLOCKING_THREADS + 2 * cores);
+    runtime.build().expect("the system can start threads").block_on(run())
+}
+
+async fn run() -> ExitCode {
     let matches = Arguments::command().get_matches();
     let Arguments { command, mut context } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());

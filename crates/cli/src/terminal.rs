@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -22,6 +22,15 @@ pub(crate) fn on_one_line(text: &str) -> Cow<'_, str> {
 /// [`on_one_line`] for each line of `text`.
 pub(crate) fn printable(text: impl Display) -> String {
     text.to_string().split('\n').map(on_one_line).collect::<Vec<_>>().join("\n")
+}
+
+/// Prints JSON lines. JSON escapes only some of the characters that a terminal obeys, so one gets the rest escaped too.
+pub(crate) fn print_json(lines: &[u8]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    if out.is_terminal() {
+        return out.write_all(printable(String::from_utf8_lossy(lines)).as_bytes());
+    }
+    out.write_all(lines)
 }
 
 /// Reports on work that is done whether or not anyone is listening.

@@ -6,12 +6,11 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use silt_lake::{Manifest, NO_HOUR, RetiredItem, SourceLake, days};
+use silt_lake::{Manifest, NO_HOUR, RetiredItem, SourceLake, days, has_waited, is_from_a_wrong_clock};
 
-use crate::Result;
 use crate::plan::plans_folder;
-use crate::policy::is_expired;
 use crate::run::Run;
+use crate::{Result, retention};
 
 /// Bounds one step, so that a run keeps to its deadline.
 const MAX_DELETIONS: usize = 256;
@@ -23,30 +22,28 @@ impl Run<'_> {
         let now = self.compactor.now();
         let mut next = self.manifest().successor();
         let deleted = self.delete_what_has_waited(&mut next).await?;
-        let expired = self.retire(&mut next);
+        retention::end_undo_periods(&mut next, &self.settings.retention, now);
+        let expired = retention::expire_days(&mut next, &self.settings.retention, now);
+        self.retire_raw_hours(&mut next);
         let changed = next.retired != self.manifest().retired;
         if changed {
             self.swap(next).await?;
             self.report.deleted_objects += deleted;
             self.report.expired += expired;
-        } else if self.record.swept_at.is_none_or(|at| now >= at + days(1)) {
+        } else if self.record.swept_at.is_none_or(|at| has_waited(at, days(1), now)) {
             self.use_up_stray_plan_number().await?;
             self.report.deleted_objects += self.sweep().await?;
+            let sweeps = &mut self.record.sweeps;
+            self.report.deleted_objects +=
+                retention::delete_old_events(&self.lake, &self.settings, self.is_removed, sweeps, now)
+                    .await?;
             self.record.swept_at = Some(now);
         }
         Ok(changed)
     }
 
-    /// Returns how many partitions have expired.
-    fn retire(&mut self, next: &mut Manifest) -> u64 {
-        let (now, retention) = (self.compactor.now(), &self.source.retention);
-        let expired =
-            next.partitions.extract_if(.., |date, partition| is_expired(*date, partition, retention, now));
-        let expired: Vec<_> = expired
-            .map(|(date, live)| RetiredItem::Generation { date, generation: live.generation })
-            .collect();
-        let count = expired.len() as u64;
-
+    fn retire_raw_hours(&mut self, next: &mut Manifest) {
+        let now = self.compactor.now();
         let keep_raw = self.compactor.policy.keep_raw;
         let mut listed = std::mem::take(&mut self.committed_hours);
         // A late retry can write a committed key again after its hour was cleared.
@@ -56,7 +53,7 @@ impl Run<'_> {
         // An hour that was dated ahead waits its turn, or it would take all before it out of the raw table.
         let latest = SourceLake::hour_of(now - keep_raw);
         let old = next.inputs.extract_if(.., |hour, list| {
-            now >= list.committed_at + keep_raw && (*hour <= latest || hour == NO_HOUR)
+            has_waited(list.committed_at, keep_raw, now) && (*hour <= latest || hour == NO_HOUR)
         });
         let last_plan = next.last_plan;
         let hours: Vec<_> = old
@@ -64,13 +61,17 @@ impl Run<'_> {
             .chain(listed)
             .map(|hour| RetiredItem::RawHour { hour, last_plan })
             .collect();
-        expired.into_iter().chain(hours).for_each(|item| next.retire(item));
-        count
+        for hour in hours {
+            next.retire(hour);
+        }
     }
 
     /// Starts the wait of what Glue has let go of, and deletes what has waited. Returns how many objects.
     async fn delete_what_has_waited(&self, next: &mut Manifest) -> Result<u64> {
         let now = self.compactor.now();
+        for retired in &mut next.retired {
+            retired.unlisted_at.take_if(|at| is_from_a_wrong_clock(*at, now));
+        }
         if next.retired.iter().any(|retired| retired.unlisted_at.is_none()) {
             let applied = self.lake.glue_record().await?.map_or(u64::MAX, |record| record.applied_version);
             // The time is taken after the read, however long that took.
@@ -80,8 +81,9 @@ impl Run<'_> {
             }
         }
         let grace = self.compactor.policy.grace;
-        let due =
-            next.retired.extract_if(.., |retired| retired.unlisted_at.is_some_and(|at| now >= at + grace));
+        let due = next.retired.extract_if(.., |retired| {
+            retired.revivable.is_none() && retired.unlisted_at.is_some_and(|at| now >= at + grace)
+        });
         let deletions: Vec<_> = due.take(MAX_DELETIONS).map(|retired| self.delete(retired.item)).collect();
         let counts: Vec<usize> =
             stream::iter(deletions).buffer_unordered(PARALLEL_DELETIONS).try_collect().await?;
@@ -130,6 +132,11 @@ impl Run<'_> {
         };
         let files = self.lake.store.delete_under(&self.lake.table_folder(), is_stray_file).await?;
         let markers = self.lake.store.delete_under(&plans_folder(&self.lake), is_stray_marker).await?;
+        // Only a crash after an error object's deletion leaves one of these without its object.
+        let mut replays = self.lake.store.list(&self.lake.replay_key("")).await?;
+        if !replays.is_empty() && self.lake.store.list(&self.lake.errors_folder()).await?.is_empty() {
+            self.lake.store.delete(&replays.drain(..).map(|entry| entry.key).collect::<Vec<_>>()).await?;
+        }
         Ok((files + markers + self.lake.delete_superseded_lists(manifest).await?) as u64)
     }
 }

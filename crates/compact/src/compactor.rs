@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use jiff::{SignedDuration, Timestamp};
 use silt_config::{Config, Name};
 use silt_lake::{Clock, SourceLake};
@@ -40,15 +42,21 @@ impl Compactor {
     }
 
     /// Runs for several sources may go on side by side, and then share the workers.
-    /// A source that has left the config is still compacted, and never expires.
+    /// A source that has left the config is still compacted, and keeps the retention that it had.
     pub async fn run_source(&self, config: &Config, name: &Name) -> Result<Report> {
-        Run::perform(self, SourceLake::new(&self.store, name), config.sources.get(name)).await
+        Run::perform(self, SourceLake::new(&self.store, name), config).await
     }
 
     /// Whether the run is still in its first third, the share that other chores may take.
     pub fn has_time_to_spare(&self) -> bool {
         let Trigger::Schedule { started_at, deadline } = self.trigger else { return true };
         self.now() < started_at + deadline.duration_since(started_at) / 3
+    }
+
+    /// How long it is until the run's deadline.
+    pub fn time_left(&self) -> Duration {
+        let Trigger::Schedule { deadline, .. } = self.trigger else { return Duration::MAX };
+        deadline.duration_since(self.now()).try_into().unwrap_or_default()
     }
 
     pub(crate) fn now(&self) -> Timestamp {

@@ -11,6 +11,7 @@ mod error;
 mod plan;
 mod policy;
 mod rebuild;
+mod retention;
 mod run;
 mod supervise;
 mod task;

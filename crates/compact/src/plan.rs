@@ -12,6 +12,9 @@ pub(crate) struct Plan {
     /// The live generations when the plan was made. A date that is not here begins with the plan's number.
     pub generations: BTreeMap<Date, u64>,
     pub tasks: Vec<Task>,
+    /// For a rebuild: expired generations that come back, each joining the live one of its day.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub revivals: BTreeMap<Date, u64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -125,6 +128,8 @@ pub(crate) struct FileReport {
 pub(crate) struct Counts {
     pub rows: u64,
     pub parse_errors: u64,
+    #[serde(default)]
+    pub guessed_times: u64,
 }
 
 impl std::iter::Sum for Counts {
@@ -132,12 +137,13 @@ impl std::iter::Sum for Counts {
         counts.fold(Self::default(), |a, b| Self {
             rows: a.rows + b.rows,
             parse_errors: a.parse_errors + b.parse_errors,
+            guessed_times: a.guessed_times + b.guessed_times,
         })
     }
 }
 
 impl From<&silt_table::Summary> for Counts {
     fn from(summary: &silt_table::Summary) -> Self {
-        Self { rows: summary.rows, parse_errors: summary.parse_errors }
+        Self { rows: summary.rows, parse_errors: summary.parse_errors, guessed_times: summary.guessed_times }
     }
 }

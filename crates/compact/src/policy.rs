@@ -3,8 +3,7 @@
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use silt_config::Retention;
-use silt_lake::{Partition, Stage, days};
-use silt_table::{DAY_MILLIS, midnight};
+use silt_lake::{Partition, Stage, days, end_of_day, has_waited};
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
@@ -43,10 +42,6 @@ impl Default for Policy {
     }
 }
 
-fn end_of(date: Date) -> Timestamp {
-    Timestamp::from_millisecond(midnight(date) + DAY_MILLIS).unwrap_or(Timestamp::MAX)
-}
-
 impl Policy {
     /// The rebuild that a partition is due, if any.
     pub(crate) fn rebuild_due(
@@ -56,8 +51,18 @@ impl Policy {
         retention: &Retention,
         now: Timestamp,
     ) -> Option<Stage> {
-        let resting = partition.abandoned_at.is_some_and(|at| now < at + 6 * HOUR);
-        if resting || partition.is_cold(retention, now) {
+        if partition.abandoned_at.is_some_and(|at| !has_waited(at, 6 * HOUR, now)) {
+            return None;
+        }
+        // The lifecycle rule goes by each file's age. A day that a backfill has kept for longer needs new files.
+        let outlives_its_files = retention.delete_after_days.is_some_and(|count| {
+            now >= partition.generation_since + days(count.get())
+                && !partition.is_expired(date, retention, now)
+        });
+        if outlives_its_files && partition.unsealed_since.is_some() {
+            return Some(Stage::Seal);
+        }
+        if partition.is_cold(retention, now) {
             return None;
         }
         // Every merge copies the large files, so it waits until the small ones outnumber them.
@@ -68,18 +73,12 @@ impl Policy {
 
 fn seal_is_due(date: Date, partition: &Partition, now: Timestamp) -> bool {
     let Some(unsealed_since) = partition.unsealed_since else { return false };
-    let age = now.duration_since(end_of(date));
+    let age = now.duration_since(end_of_day(date));
     // Wait for a backfill to finish, but not for ever behind a host whose clock is stuck.
-    let settled =
-        now >= partition.last_append + HOUR || (age >= 6 * HOUR && now >= unsealed_since + 6 * HOUR);
-    let last_seal = partition.sealed_at.filter(|at| *at >= end_of(date));
-    age >= HOUR && settled && last_seal.is_none_or(|at| now >= at + days(1).max(age / 4))
-}
-
-/// Counted from the later of the day and its first write, so that a backfill is not deleted on arrival.
-pub(crate) fn is_expired(date: Date, partition: &Partition, retention: &Retention, now: Timestamp) -> bool {
-    let born = end_of(date).max(partition.first_write);
-    retention.delete_after_days.is_some_and(|count| now.duration_since(born) >= days(count.get()))
+    let settled = has_waited(partition.last_append, HOUR, now)
+        || (age >= 6 * HOUR && has_waited(unsealed_since, 6 * HOUR, now));
+    let last_seal = partition.sealed_at.filter(|at| *at >= end_of_day(date));
+    age >= HOUR && settled && last_seal.is_none_or(|at| has_waited(at, days(1).max(age / 4), now))
 }
 
 #[cfg(test)]
@@ -128,10 +127,17 @@ mod tests {
     }
 
     #[test]
-    fn retention_counts_from_the_later_of_the_day_and_its_first_write() {
-        let retention = Retention { delete_after_days: 10.try_into().ok(), ..Retention::default() };
-        let expired = |written, now| is_expired(DAY, &appended(written), &retention, at(now));
-        assert!(!expired("01-01T10:00", "01-11T23:59") && expired("01-01T10:00", "01-12T00:00"));
-        assert!(!expired("06-01T12:00", "06-11T11:59") && expired("06-01T12:00", "06-11T12:00"));
+    fn a_day_that_a_backfill_keeps_is_rewritten_before_the_lifecycle_rule_deletes_its_files() {
+        let days = |count: u16| count.try_into().ok();
+        let retention = Retention { cold_after_days: days(5), delete_after_days: days(10), hot_days: None };
+        let kept = Partition { backfilled_at: Some(at("06-09T00:00")), ..appended("06-01T00:00") };
+        let due = |now| Policy::default().rebuild_due(DAY, &kept, &retention, at(now));
+        assert_eq!([due("06-10T00:00"), due("06-11T00:00")], [None, Some(Stage::Seal)]);
+    }
+
+    #[test]
+    fn times_from_a_clock_that_was_ahead_put_off_no_seal() {
+        let ahead = Partition { sealed_at: Some(at("12-01T00:00")), ..appended("12-01T00:00") };
+        assert_eq!(due(&ahead, "01-02T01:00"), Some(Stage::Seal));
     }
 }

@@ -4,14 +4,16 @@ use std::collections::{BTreeSet, VecDeque};
 
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
-use silt_config::Source;
-use silt_lake::{Manifest, OpenPlan, RawObject, RunRecord, Snapshot, SourceLake};
+use silt_config::{Config, Source};
+use silt_lake::{
+    Manifest, OpenPlan, RawObject, RecordedSettings, RunRecord, Snapshot, SourceLake, is_from_a_wrong_clock,
+};
 use silt_store::PutMode;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::plan::{Plan, plan_folder, plan_key};
 use crate::supervise::Underway;
-use crate::{CompactError, Compactor, Result, Trigger};
+use crate::{CompactError, Compactor, Result, Trigger, retention};
 
 /// While a long rebuild goes on, look for new objects this often.
 const RESCAN_AFTER: SignedDuration = SignedDuration::from_mins(2);
@@ -29,6 +31,8 @@ pub struct Report {
     pub sealed: u64,
     pub duplicates: u64,
     pub expired: u64,
+    /// Expired days that came back, because they were not expired after all.
+    pub revived: u64,
     pub deleted_objects: u64,
     /// When the oldest object that is known to be still pending landed.
     pub oldest_pending: Option<Timestamp>,
@@ -46,6 +50,10 @@ pub(crate) struct Run<'a> {
     pub compactor: &'a Compactor,
     pub lake: SourceLake,
     pub source: &'a Source,
+    /// Those of `source`, or the last that the lake saw if no config names the source.
+    pub settings: RecordedSettings,
+    /// Whether there is a config, and the source has left it.
+    pub is_removed: bool,
     pub snapshot: Snapshot,
     pub record: RunRecord,
     pub report: Report,
@@ -63,19 +71,32 @@ pub(crate) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub(crate) async fn perform(
-        compactor: &Compactor,
-        lake: SourceLake,
-        source: Option<&Source>,
-    ) -> Result<Report> {
+    pub(crate) async fn perform(compactor: &Compactor, lake: SourceLake, config: &Config) -> Result<Report> {
         let Some(mut record) = take_lease(compactor, &lake).await? else {
             return Ok(Report { yielded: true, ..Report::default() });
         };
-        record.retention = source.map(|source| source.retention).or(record.retention);
+        let source = config.sources.get(&lake.source);
+        let is_removed = source.is_none() && config.path.is_some();
+        let read_state = async {
+            let settings = match source {
+                Some(source) => {
+                    let settings = lake.change_settings(|settings| settings.updated_by(source)).await?;
+                    record.retention = None;
+                    settings
+                }
+                None => lake.recorded_settings().await?.unwrap_or_default(),
+            };
+            silt_lake::Result::Ok((settings, lake.snapshot().await?))
+        };
+        let state = read_state.await;
         let source = &source.cloned().unwrap_or_default();
-        let (mut record, result) = match lake.snapshot().await {
-            Ok(snapshot) => {
-                let mut run = Run::new(compactor, lake.clone(), source, snapshot, record);
+        let (mut record, result) = match state {
+            Ok((settings, snapshot)) => {
+                let mut run = Run {
+                    settings,
+                    is_removed,
+                    ..Run::new(compactor, lake.clone(), source, snapshot, record)
+                };
                 let cursor = run.record.cursor.clone();
                 let result = run.work().await;
                 match run.scanned_at.filter(|_| run.queue.is_empty() && run.manifest().append.is_none()) {
@@ -107,6 +128,8 @@ impl<'a> Run<'a> {
             compactor,
             lake,
             source,
+            settings: RecordedSettings::default(),
+            is_removed: false,
             snapshot,
             record,
             report: Report::default(),
@@ -146,6 +169,9 @@ impl<'a> Run<'a> {
     /// One append plan and one wave of rebuilding, so that neither starves the other.
     /// Tells whether there may be more to do.
     async fn round(&mut self) -> Result<bool> {
+        if self.manifest().append.is_none() {
+            self.revive_days().await?;
+        }
         let stale = |at| self.manifest().rebuild.is_some() && self.compactor.now() >= at + RESCAN_AFTER;
         if self.manifest().append.is_none() && self.queue.is_empty() && self.scanned_at.is_none_or(stale) {
             self.scan().await?;
@@ -153,6 +179,16 @@ impl<'a> Run<'a> {
         let appended = self.append().await?;
         let rebuilt = self.manifest().append.is_none() && self.rebuild().await?;
         Ok(appended || rebuilt || self.scanned_at.is_none() || self.collect().await?)
+    }
+
+    async fn revive_days(&mut self) -> Result<()> {
+        let mut next = self.manifest().successor();
+        let revived = retention::revive_days(&mut next, &self.settings.retention, self.compactor.now());
+        if revived > 0 {
+            self.swap(next).await?;
+            self.report.revived += revived;
+        }
+        Ok(())
     }
 
     pub(crate) fn manifest(&self) -> &Manifest {
@@ -198,7 +234,7 @@ async fn take_lease(compactor: &Compactor, lake: &SourceLake) -> Result<Option<R
     let now = compactor.now();
     record.started_at = Some(now);
     let Trigger::Schedule { deadline, .. } = compactor.trigger else { return Ok(Some(record)) };
-    if record.lease_until.is_some_and(|until| now < until) {
+    if record.lease_until.is_some_and(|until| now < until && !is_from_a_wrong_clock(until, now)) {
         return Ok(None);
     }
     (record.lease_until, record.scheduled) = (Some(deadline), true);

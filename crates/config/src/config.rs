@@ -7,6 +7,9 @@ use serde::{Deserialize, Deserializer};
 
 use crate::{AdoptedTable, ConfigError, Example, Name, Source, did_you_mean};
 
+/// Ten times what a source gets by itself.
+const MAX_DECLARED_COLUMNS: usize = 5000;
+
 /// The whole of silt.yaml.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -89,6 +92,9 @@ impl Config {
     fn check(&self) -> Result<(), String> {
         for (name, source) in &self.sources {
             source.retention.check_order().map_err(|why| format!("sources.{name}.retention: {why}"))?;
+            if source.columns.len() > MAX_DECLARED_COLUMNS {
+                return Err(format!("sources.{name}.columns: declare at most {MAX_DECLARED_COLUMNS}"));
+            }
         }
         self.check_forwards()?;
         self.check_receiving()?;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// How long a source's rows stay in each tier. With nothing set, they stay in S3 Standard for ever.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Retention {
     /// Days in OpenSearch, if a forward to it is set.

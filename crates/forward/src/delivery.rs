@@ -70,9 +70,15 @@ pub struct Delivery {
 
 impl Delivery {
     /// Refused rows get a name in quarantine that follows from them and from `occasion`.
-    pub(crate) fn new(route: Arc<Route>, sink: Arc<dyn Sink>, occasion: &str, now: Timestamp) -> Self {
+    pub(crate) fn new(
+        route: Arc<Route>,
+        sink: Arc<dyn Sink>,
+        filter: Option<Filter>,
+        occasion: &str,
+        now: Timestamp,
+    ) -> Self {
         Self {
-            filter: route.filter.clone().map(Filter::new),
+            filter,
             oldest_kept: sink.oldest_kept(now),
             courier: Courier { route, sink, occasion: occasion.into() },
             batch: Vec::new(),

@@ -1,48 +1,48 @@
-//! A target's filter. As in a search, a field may go by its column's name.
+//! A target's filter. Its names mean what they mean in a search of the same source.
 
-use std::borrow::Cow;
-
-use foldhash::HashMap;
-use silt_lake::natural_name;
-use silt_query::{Query, Target};
+use silt_lake::Columns;
+use silt_query::Query;
 use silt_row::Row;
 
-/// Field names can be data, so there may be no end to them.
-const MAX_REMEMBERED: usize = 10_000;
-
 pub(crate) struct Filter {
-    query: Query,
-    /// The fields that the query names.
-    names: Vec<String>,
-    /// The column's name for each field that was seen. The lake is not asked, as rows come before their columns.
-    columns: HashMap<String, String>,
+    as_written: Query,
+    resolved: Query,
+    /// The source's columns. Rows are forwarded before they are compacted, so the columns that their
+    /// fields are about to get are added here.
+    columns: Columns,
+    /// Whether every name is that of a field with a column, which no later field can change.
+    is_settled: bool,
 }
 
 impl Filter {
-    pub(crate) fn new(query: Query) -> Self {
-        let names = query.expr.terms().into_iter().filter_map(|term| match &term.target {
-            Target::Field(name) => Some(name.clone()),
-            _ => None,
-        });
-        Self { names: names.collect(), columns: HashMap::default(), query }
+    pub(crate) fn new(query: Query, columns: Columns) -> Self {
+        let mut filter = Self { resolved: query.clone(), as_written: query, columns, is_settled: false };
+        filter.resolve_names();
+        filter
     }
 
     pub(crate) fn passes(&mut self, row: &Row) -> bool {
-        if self.columns.len() > MAX_REMEMBERED {
-            self.columns.clear();
+        if !self.is_settled {
+            self.note_new_fields(row);
         }
-        let mut aliased = Cow::Borrowed(row);
-        for name in self.names.iter().filter(|name| row.field(name).is_none()) {
-            for (field, value) in row.fields.iter().map(|(field, value)| (row.text(*field), *value)) {
-                if !self.columns.contains_key(field) {
-                    self.columns.insert(field.to_owned(), natural_name(field));
-                }
-                if self.columns[field].eq_ignore_ascii_case(name) {
-                    aliased.to_mut().push_field(name, row.text(value));
-                }
-            }
+        self.resolved.matches(row)
+    }
+
+    fn note_new_fields(&mut self, row: &Row) {
+        let names = row.fields.iter().map(|(name, _)| row.text(*name));
+        let new = names.filter(|name| !self.columns.has_field(name) && self.columns.would_admit(name));
+        let new: Vec<String> = new.map(str::to_owned).collect();
+        if !new.is_empty() {
+            self.columns.admit(&new);
+            self.resolve_names();
         }
-        self.query.matches(&aliased)
+    }
+
+    fn resolve_names(&mut self) {
+        let alias = |name: &str| Some((name.to_owned(), self.columns.fields_behind(name)?));
+        let aliases = self.as_written.field_names().filter_map(alias).collect();
+        self.resolved = self.as_written.resolved(&aliases);
+        self.is_settled = self.as_written.field_names().all(|name| self.columns.has_field(name));
     }
 }
 
@@ -50,16 +50,30 @@ impl Filter {
 mod tests {
     use super::*;
 
+    fn passes_with(columns: Columns, query: &str, fields: &[(&str, &str)]) -> bool {
+        let mut row = Row::default();
+        for (name, value) in fields {
+            row.push_field(name, value);
+        }
+        Filter::new(Query::parse(query).unwrap(), columns).passes(&row)
+    }
+
     #[test]
     fn a_field_is_found_by_its_own_name_and_else_by_its_columns() {
-        let passes = |query: &str, fields: &[(&str, &str)]| {
-            let mut row = Row::default();
-            fields.iter().for_each(|(name, value)| row.push_field(name, value));
-            Filter::new(Query::parse(query).unwrap()).passes(&row)
-        };
+        let passes = |query: &str, fields: &[(&str, &str)]| passes_with(Columns::default(), query, fields);
         let status = [("http.status", "503")];
         assert!(passes("http.status>=500", &status) && passes("http_status>=500", &status));
         assert!(!passes("NOT http_status:503", &status) && !passes("status:503", &status));
         assert!(!passes("env:a", &[("Env", "a"), ("env", "b")]));
+        assert!(passes("env_2:a", &[("Env", "a"), ("env", "b")]));
+    }
+
+    #[test]
+    fn a_column_is_named_as_the_lake_named_it() {
+        let mut columns = Columns::default();
+        columns.admit(&["env".into(), "Env".into(), "user.id".into()]);
+        assert!(passes_with(columns.clone(), "env_2:x", &[("Env", "x")]));
+        assert!(!passes_with(columns.clone(), "env:x", &[("Env", "x")]));
+        assert!(passes_with(columns, "user_id=2", &[("user.id", "1"), ("user_id", "2")]));
     }
 }

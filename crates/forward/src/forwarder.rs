@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use jiff::{SignedDuration, Timestamp};
 use silt_config::{Config, Forward, Name, Source};
 use silt_lake::quarantine::{self, Item};
-use silt_lake::{Clock, RawRows, SourceLake};
+use silt_lake::{Clock, Columns, RawRows, SourceLake};
 use silt_query::Query;
 use silt_row::Row;
 
 use crate::cloudwatch::CloudWatch;
 use crate::delivery::Route;
+use crate::filter::Filter;
 use crate::kafka::Kafka;
 use crate::opensearch::OpenSearch;
 use crate::retry::Patience;
@@ -68,13 +70,20 @@ impl Forwarder {
 
     async fn start_for(&mut self, occasion: &str) -> Result<Delivery> {
         let sink = self.sink().await?;
-        Ok(Delivery::new(self.route.clone(), sink, occasion, (self.clock)()))
+        let filter = match &self.route.filter {
+            Some(query) if query.field_names().next().is_some() => {
+                Some(Filter::new(query.clone(), self.route.lake.columns().await?))
+            }
+            Some(query) => Some(Filter::new(query.clone(), Columns::default())),
+            None => None,
+        };
+        Ok(Delivery::new(self.route.clone(), sink, filter, occasion, (self.clock)()))
     }
 
     async fn send_object_for(&mut self, key: &str, occasion: &str) -> Result<Tally> {
         let delivery = self.start_for(occasion).await?;
         let store = &self.route.lake.store;
-        let outcome = send_rows(RawRows::new(store.get(key).await?.bytes), &store.url(key), delivery).await;
+        let outcome = send_rows(store.get(key).await?.bytes, &store.url(key), delivery).await;
         if let Err(ForwardError::Target { .. }) = outcome {
             self.sink = None;
         }
@@ -112,9 +121,13 @@ impl Forwarder {
     }
 }
 
-async fn send_rows(mut rows: RawRows, url: &str, mut delivery: Delivery) -> Result<Tally> {
+async fn send_rows(object: Bytes, url: &str, mut delivery: Delivery) -> Result<Tally> {
+    let not_rows = |cause| ForwardError::NotRows { url: url.to_owned(), cause };
+    // A row that has been sent cannot be taken back, and gzip has its checksum at its end.
+    RawRows::verify(&object).map_err(not_rows)?;
+    let mut rows = RawRows::new(object);
     let mut row = Row::default();
-    while rows.read(&mut row).map_err(|cause| ForwardError::NotRows { url: url.to_owned(), cause })? {
+    while rows.read(&mut row).map_err(not_rows)? {
         delivery.push(&row).await?;
     }
     delivery.finish().await

@@ -3,12 +3,13 @@
 use std::ops::AddAssign;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use silt_lake::quarantine::{self, Kind, Note};
 use silt_lake::{SourceLake, gzip};
 use silt_store::off_thread;
-use silt_transform::{Output, Place, Rejected, Seq, Transformer};
+use silt_transform::{Counts, Output, Place, Rejected, Seq, Transformer};
 
 use crate::Result;
 use crate::envelopes::transform_mixed;
@@ -16,12 +17,16 @@ use crate::firehose::Arrival;
 
 /// Rows are gathered up to about this much for one object.
 pub(crate) const OBJECT_BYTES: usize = 16 << 20;
+/// Compressed, and half of what the compactor refuses.
+const MAX_OBJECT_BYTES: usize = 128 << 20;
 
 /// What became of some input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     pub rows: u64,
     pub parse_errors: u64,
+    /// Rows whose time is their arrival.
+    pub guessed_times: u64,
     /// Events that a rule of the user's dropped.
     pub dropped: u64,
     pub quarantined: u64,
@@ -29,8 +34,8 @@ pub struct Tally {
 
 impl Tally {
     pub fn of(output: &Output) -> Self {
-        let Output { rows, parse_errors, dropped, .. } = *output;
-        Self { rows, parse_errors, dropped, quarantined: output.rejected.len() as u64 }
+        let Counts { rows, parse_errors, guessed_times, dropped, .. } = output.counts;
+        Self { rows, parse_errors, guessed_times, dropped, quarantined: output.rejected.len() as u64 }
     }
 
     /// Under the names that the stack's alarms watch.
@@ -43,6 +48,7 @@ impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.rows += other.rows;
         self.parse_errors += other.parse_errors;
+        self.guessed_times += other.guessed_times;
         self.dropped += other.dropped;
         self.quarantined += other.quarantined;
     }
@@ -90,9 +96,10 @@ pub(crate) async fn deliver(
     lake: &SourceLake,
     arrival: Timestamp,
     name: &str,
-    output: Output,
+    mut output: Output,
 ) -> Result<Tally> {
     let (key, tally) = (lake.raw_key(arrival, name), Tally::of(&output));
+    let mut members = output.take_compressed();
     let Output { json, rejected, .. } = output;
     let (cut_short, failed): (Vec<_>, Vec<_>) = rejected.into_iter().partition(|event| event.has_row);
     for (kind, events) in [(Kind::Oversize, cut_short), (Kind::Records, failed)] {
@@ -103,9 +110,30 @@ pub(crate) async fn deliver(
         }
     }
     if !json.is_empty() {
-        lake.store.put_once(&key, off_thread(move || gzip(&json)).await).await?;
+        members.push(off_thread(move || gzip(&json)).await);
+    }
+    for (index, object) in into_objects(members).into_iter().enumerate() {
+        let key = if index == 0 { key.clone() } else { lake.raw_key(arrival, &format!("{name}-{index}")) };
+        lake.store.put_once(&key, object).await?;
     }
     Ok(tally)
+}
+
+/// Joins gzip members into as few objects as the compactor can take, which is nearly always one.
+fn into_objects(members: Vec<Bytes>) -> Vec<Bytes> {
+    if members.len() == 1 {
+        return members;
+    }
+    let mut objects: Vec<Vec<u8>> = Vec::new();
+    for member in members {
+        match objects.last_mut() {
+            Some(object) if object.len() + member.len() <= MAX_OBJECT_BYTES => {
+                object.extend_from_slice(&member)
+            }
+            _ => objects.push(member.into()),
+        }
+    }
+    objects.into_iter().map(Bytes::from).collect()
 }
 
 fn as_failed_records(events: Vec<Rejected>) -> Vec<u8> {

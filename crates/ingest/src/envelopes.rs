@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 use silt_envelope::{Part, Position, Segment, Sender, count_lines, pack, segments, unpack};
-use silt_lake::SourceLake;
+use silt_lake::{SourceLake, gzip};
 use silt_transform::limits::MAX_ROW_BYTES_PER_RECORD;
 use silt_transform::{Output, Place, Rejected, Seq, Transformer};
 use xxhash_rust::xxh3::xxh3_128;
@@ -35,16 +35,17 @@ pub async fn deliver_envelopes(
     records: &[Bytes],
     arrival: Timestamp,
 ) -> Result<Tally> {
-    let (mut tally, mut output, mut hashes) = (Tally::default(), Output::default(), Vec::new());
+    let (mut tally, mut output, mut hashes) = (Tally::default(), Output::compressing(gzip), Vec::new());
     for (index, record) in records.iter().enumerate() {
         let hash = xxh3_128(record);
         let origin = format!("{:016x}", hash as u64);
-        let place = Place { arrival, origin: &origin, seq: Seq::Lines(1), host: None, fields: &[] };
+        let place = Place::new(arrival, &origin, Seq::Lines(1));
         transform_record(transformer, record, &place, &mut output);
         hashes.extend(hash.to_le_bytes());
-        if output.json.len() >= OBJECT_BYTES || index + 1 == records.len() {
+        if output.json_bytes() >= OBJECT_BYTES || index + 1 == records.len() {
             let name = format!("ship-{:032x}", xxh3_128(&std::mem::take(&mut hashes)));
-            tally += deliver(lake, arrival, &name, std::mem::take(&mut output)).await?;
+            tally += deliver(lake, arrival, &name, std::mem::replace(&mut output, Output::compressing(gzip)))
+                .await?;
         }
     }
     Ok(tally)
@@ -63,7 +64,9 @@ pub(crate) fn transform_mixed(
         match segment {
             Segment::Plain(text) => seq = transformer.text(text, &place, output),
             Segment::Envelope(envelope) | Segment::Unfinished(envelope) => match open(envelope) {
-                Ok(parts) => parts.iter().for_each(|part| transform_part(transformer, part, output)),
+                Ok(parts) => {
+                    parts.iter().for_each(|part| transform_part(transformer, part, place.now, output))
+                }
                 Err(reason) => {
                     let (data, arrival, origin) = (envelope.to_vec(), place.arrival, place.origin.to_owned());
                     output.rejected.push(Rejected { reason, data, arrival, origin, seq, has_row: false });
@@ -83,9 +86,9 @@ fn open(envelope: &[u8]) -> std::result::Result<Vec<Part>, String> {
     Ok(parts)
 }
 
-fn transform_part(transformer: &Transformer, part: &Part, output: &mut Output) {
+fn transform_part(transformer: &Transformer, part: &Part, now: Timestamp, output: &mut Output) {
     let Sender { origin, host, fields } = &part.sender;
-    let at = |seq| Place { arrival: part.time, origin, seq, host: host.as_deref(), fields };
+    let at = |seq| Place { arrival: part.time, now, origin, seq, host: host.as_deref(), fields };
     let before = output.mark();
     let rejected_before = output.rejected.len();
     match part.position {
@@ -150,7 +153,7 @@ mod tests {
     fn transformed(records: &[Bytes], second: i64) -> Output {
         let (transformer, mut output) = (Transformer::new(&Default::default()).unwrap(), Output::default());
         let (arrival, origin) = (Timestamp::from_second(second).unwrap(), &second.to_string());
-        let place = Place { arrival, origin, seq: Seq::Lines(1), host: None, fields: &[] };
+        let place = Place::new(arrival, origin, Seq::Lines(1));
         records.iter().for_each(|record| transform_record(&transformer, record, &place, &mut output));
         output
     }
@@ -159,7 +162,7 @@ mod tests {
     fn a_resend_gives_the_same_rows_however_it_is_cut() {
         let whole = transformed(&pack(&[part(1, "a\n\nb\n  more\nc\n")]), 1);
         let cut = transformed(&[pack(&[part(1, "a\n\n")]), pack(&[part(3, "b\n  more\nc\n")])].concat(), 2);
-        assert_eq!((whole.rows, &whole.json), (3, &cut.json));
+        assert_eq!((whole.counts.rows, &whole.json), (3, &cut.json));
         let row: Value = serde_json::Deserializer::from_slice(&cut.json).into_iter().last().unwrap().unwrap();
         assert_eq!(
             (&row["host"], &row["fields"]["role"], &row["seq"]),

@@ -13,3 +13,14 @@ pub fn system_clock() -> Clock {
 pub const fn days(count: u16) -> SignedDuration {
     SignedDuration::from_hours(24 * count as i64)
 }
+
+/// Whether a stored time lies so far ahead that the clock which wrote it was wrong.
+pub fn is_from_a_wrong_clock(time: Timestamp, now: Timestamp) -> bool {
+    time.duration_since(now) > days(1)
+}
+
+/// Whether `wait` has passed since a stored time. A wrong clock must not put work off for a year,
+/// so its times count as long past. Never use this to decide on a deletion.
+pub fn has_waited(since: Timestamp, wait: SignedDuration, now: Timestamp) -> bool {
+    now.duration_since(since) >= wait || is_from_a_wrong_clock(since, now)
+}

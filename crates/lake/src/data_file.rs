@@ -6,7 +6,7 @@ use std::str::FromStr;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::civil::Date;
 
-use crate::{LakeError, Manifest, PARALLEL_REQUESTS, Result, SourceLake};
+use crate::{LakeError, Manifest, PARALLEL_REQUESTS, Partition, Result, SourceLake};
 
 /// A file below this size costs a query more in requests than in bytes.
 const SMALL_FILE_BYTES: u64 = 8 << 20;
@@ -95,7 +95,19 @@ impl SourceLake {
 
     /// The files of one partition as of `manifest`.
     pub async fn partition_files(&self, manifest: &Manifest, date: Date) -> Result<Vec<DataFile>> {
-        let Some(partition) = manifest.partitions.get(&date) else { return Ok(Vec::new()) };
+        match manifest.partitions.get(&date) {
+            Some(partition) => self.files_of(manifest, date, partition).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The files of `partition`, which `manifest` has as live or as expired.
+    pub async fn files_of(
+        &self,
+        manifest: &Manifest,
+        date: Date,
+        partition: &Partition,
+    ) -> Result<Vec<DataFile>> {
         let mut files = self.generation_files(date, partition.generation).await?;
         files.retain(|file| manifest.is_closed(file.name.plan));
         if (files.len() as u64) < partition.files {

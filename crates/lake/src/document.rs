@@ -11,7 +11,7 @@ use silt_store::{PutMode, Version};
 use crate::{LakeError, Result, SourceLake};
 
 /// The version of everything stored. Raise it when older code could misread or damage newer state.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Serialize)]
 struct Stamped<'a, T> {
@@ -34,7 +34,19 @@ pub fn gzip(bytes: &[u8]) -> Bytes {
 impl SourceLake {
     pub async fn read<T: DeserializeOwned>(&self, key: &str) -> Result<Option<(T, Version)>> {
         let Some(object) = self.store.get_if_present(key).await? else { return Ok(None) };
-        let mut json = object.bytes;
+        Ok(Some((self.decode(key, object.bytes)?, object.version)))
+    }
+
+    /// Reads a document that can be done without. One that is damaged reads as `stand_in`.
+    pub async fn read_or<T: DeserializeOwned>(&self, key: &str, stand_in: T) -> Result<Option<(T, Version)>> {
+        let Some(object) = self.store.get_if_present(key).await? else { return Ok(None) };
+        match self.decode(key, object.bytes) {
+            Err(LakeError::Damaged { .. }) => Ok(Some((stand_in, object.version))),
+            body => Ok(Some((body?, object.version))),
+        }
+    }
+
+    fn decode<T: DeserializeOwned>(&self, key: &str, mut json: Bytes) -> Result<T> {
         if key.ends_with(".gz") {
             let mut unzipped = Vec::new();
             let read = flate2::read::GzDecoder::new(&json[..]).read_to_end(&mut unzipped);
@@ -45,8 +57,7 @@ impl SourceLake {
         if format > FORMAT {
             return Err(LakeError::NewerFormat { url: self.store.url(key), found: format });
         }
-        let body = serde_json::from_slice(&json).map_err(|error| self.damaged(key, error))?;
-        Ok(Some((body, object.version)))
+        serde_json::from_slice(&json).map_err(|error| self.damaged(key, error))
     }
 
     /// Reads a document that other state refers to.

@@ -14,6 +14,8 @@ pub enum LakeError {
         "{url} has {found} of its {expected} files: restore the others, or lower `files` in the manifest"
     )]
     MissingFiles { url: String, found: usize, expected: u64 },
+    #[error("the source would have over {limit} columns: declare fewer in silt.yaml")]
+    TooManyColumns { limit: usize },
     #[error("{url} is damaged: {cause}")]
     Damaged { url: String, cause: String },
 }

@@ -43,6 +43,10 @@ impl SourceLake {
         format!("quarantine/{}/", self.source)
     }
 
+    pub fn original_folder(&self) -> String {
+        format!("original/{}/", self.source)
+    }
+
     pub fn table_folder(&self) -> String {
         format!("tables/{}/", self.source)
     }
@@ -59,6 +63,11 @@ impl SourceLake {
 
     pub fn state_key(&self, name: &str) -> String {
         format!("state/{}/{name}", self.source)
+    }
+
+    /// The key that says how far the replay of an error object has come. With no `id`, their folder.
+    pub fn replay_key(&self, id: &str) -> String {
+        self.state_key(&format!("replays/{id}"))
     }
 
     pub fn manifest_key(&self) -> String {

@@ -6,10 +6,9 @@ use futures::TryStreamExt;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use silt_config::Retention;
 use silt_store::{Listing, PutMode, Version};
 
-use crate::{NO_HOUR, Result, SourceLake, days};
+use crate::{NO_HOUR, Partition, Result, SourceLake};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -40,36 +39,6 @@ pub struct OpenPlan {
     pub opened_at: Timestamp,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Partition {
-    /// The live generation: the number of the plan that began it.
-    pub generation: u64,
-    pub rows: u64,
-    pub parse_errors: u64,
-    pub bytes: u64,
-    pub files: u64,
-    /// Those that a merge would rewrite.
-    pub small_files: u64,
-    pub first_write: Timestamp,
-    pub last_append: Timestamp,
-    /// When the live generation began. Lifecycle rules count from here.
-    pub generation_since: Timestamp,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sealed_at: Option<Timestamp>,
-    /// Since when it has held rows that no seal has seen.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unsealed_since: Option<Timestamp>,
-    /// When the last rebuild was abandoned, if it was.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub abandoned_at: Option<Timestamp>,
-}
-
-impl Partition {
-    pub fn is_cold(&self, retention: &Retention, now: Timestamp) -> bool {
-        retention.cold_after_days.is_some_and(|count| now >= self.generation_since + days(count.get()))
-    }
-}
-
 /// Names the list of an hour's committed objects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InputList {
@@ -87,6 +56,17 @@ pub struct Retired {
     pub version: u64,
     /// When it was first known that no new query can find it.
     pub unlisted_at: Option<Timestamp>,
+    /// For an expired day, what it takes to bring it back. Nothing is deleted while this is set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revivable: Option<Revivable>,
+}
+
+/// An expired day, as it was when it left the table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revivable {
+    pub date: Date,
+    pub partition: Partition,
+    pub expired_at: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,7 +111,18 @@ impl Manifest {
         {
             self.cleared_hour.clone_from(hour);
         }
-        self.retired.push(Retired { item, version: self.version, unlisted_at: None });
+        self.retired.push(Retired { item, version: self.version, unlisted_at: None, revivable: None });
+    }
+
+    /// Retires a day that has been taken out of `partitions`, in a way that can be undone.
+    pub fn expire(&mut self, day: Revivable) {
+        let item = RetiredItem::Generation { date: day.date, generation: day.partition.generation };
+        self.retired.push(Retired { item, version: self.version, unlisted_at: None, revivable: Some(day) });
+    }
+
+    /// The expired days that can still come back.
+    pub fn revivable(&self) -> impl Iterator<Item = &Revivable> {
+        self.retired.iter().filter_map(|retired| retired.revivable.as_ref())
     }
 
     pub fn retired_hours(&self) -> impl Iterator<Item = &str> {
@@ -202,9 +193,9 @@ mod tests {
 
     #[tokio::test]
     async fn a_newer_format_is_refused_by_name() {
-        let lake = lake_with("state/app/manifest.json", r#"{"format":2,"partitions":7}"#).await;
+        let lake = lake_with("state/app/manifest.json", r#"{"format":3,"partitions":7}"#).await;
         let error = lake.snapshot().await.unwrap_err().to_string();
-        assert!(error.contains("format 2") && error.contains("upgrade Silt"), "{error}");
+        assert!(error.contains("format 3") && error.contains("upgrade Silt"), "{error}");
     }
 
     #[tokio::test]

@@ -76,7 +76,9 @@ pub async fn list(lake: &SourceLake) -> Result<Vec<Item>> {
     let notes = lake.store.list(&folder).await?.into_iter().filter_map(|entry| {
         let id = entry.key[folder.len()..].strip_suffix(".json")?.to_owned();
         Some(async move {
-            let note = lake.read(&entry.key).await?;
+            let reason = "its note is damaged".to_owned();
+            let stand_in = Note { kind: Kind::Records, reason, from: entry.key.clone(), count: 1 };
+            let note = lake.read_or(&entry.key, stand_in).await?;
             Result::Ok(note.map(|(note, _)| Item { id, at: entry.modified, note }))
         })
     });

@@ -23,11 +23,16 @@ impl RawRows {
         Self { text, line: Vec::new(), lines_read: 0 }
     }
 
+    /// Checks the gzip of a whole object, without reading its rows.
+    pub fn verify(object: &Bytes) -> Result<(), String> {
+        let Some(mut text) = Self::new(object.clone()).text else { return Ok(()) };
+        std::io::copy(&mut text, &mut std::io::sink()).map(drop).map_err(not_gzip)
+    }
+
     /// Fills `row` and tells whether there was one. After an error none of the object's rows count.
     pub fn read(&mut self, row: &mut Row) -> Result<bool, String> {
         let Some(text) = &mut self.text else { return Ok(false) };
         loop {
-            let not_gzip = |error| format!("it is not whole gzip: {error}");
             let held = text.fill_buf().map_err(not_gzip)?;
             if held.is_empty() {
                 return Ok(false);
@@ -50,4 +55,8 @@ impl RawRows {
             }
         }
     }
+}
+
+fn not_gzip(error: std::io::Error) -> String {
+    format!("it is not whole gzip: {error}")
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use silt_config::Retention;
 use silt_store::PutMode;
 
-use crate::{Result, SourceLake};
+use crate::{RecordedSettings, Result, SourceLake};
 
 /// The compactor's last run. Losing this object costs work, never data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -17,13 +17,17 @@ pub struct RunRecord {
     /// Whether it ran on a schedule, so that a long silence since is a fault.
     pub scheduled: bool,
     pub error: Option<String>,
-    /// The source's retention when a config last named it. A command that has no config goes by this.
+    /// Where format 1 recorded the source's retention. It stays until [`RecordedSettings`] are written.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub retention: Option<Retention>,
     /// The arrival hour at which the rotation through `raw/` goes on.
     pub cursor: String,
     /// The last time that everything recent was known to be committed.
     pub caught_up_at: Option<Timestamp>,
     pub swept_at: Option<Timestamp>,
+    /// The last few daily sweeps, oldest first, each with the settings that it had.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sweeps: Vec<(Timestamp, RecordedSettings)>,
 }
 
 /// How far Glue has followed the manifest. Where this object is absent there is no Glue.
@@ -34,7 +38,9 @@ pub struct GlueRecord {
 
 impl SourceLake {
     pub async fn run_record(&self) -> Result<(RunRecord, PutMode)> {
-        self.read_for_update(&self.state_key("run.json")).await
+        let (record, version) =
+            self.read_or(&self.state_key("run.json"), RunRecord::default()).await?.unzip();
+        Ok((record.unwrap_or_default(), PutMode::replacing(version)))
     }
 
     pub async fn write_run_record(&self, record: &RunRecord, mode: PutMode) -> Result<()> {
@@ -46,7 +52,8 @@ impl SourceLake {
     }
 
     pub async fn glue_record(&self) -> Result<Option<GlueRecord>> {
-        Ok(self.read(&self.glue_record_key()).await?.map(|(record, _)| record))
+        // The default says that Glue has applied nothing, so nothing is deleted until the registrar has run.
+        Ok(self.read_or(&self.glue_record_key(), GlueRecord::default()).await?.map(|(record, _)| record))
     }
 
     pub async fn write_glue_record(&self, record: &GlueRecord) -> Result<()> {

@@ -13,6 +13,8 @@ pub struct Draft {
     pub exceeded: Option<Exceeded>,
     /// The names of the objects that were flattened. Any other dot in a field's name is part of a key.
     pub objects: Vec<Text>,
+    /// It is a Windows event, so its `channel` and `record_id` are the event log's own.
+    pub is_windows_event: bool,
     /// The event's text.
     copy: Copied,
     /// The JSON reader's buffer for unescaping.
@@ -28,6 +30,7 @@ impl Draft {
         self.row.ts_guessed = true;
         self.exceeded = None;
         self.objects.clear();
+        self.is_windows_event = false;
         self.copy = Copied::default();
     }
 

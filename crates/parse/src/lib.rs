@@ -17,5 +17,5 @@ mod time;
 
 pub use draft::Draft;
 pub use event::{CloudWatchEvent, Event};
-pub use frame::Scratch;
+pub use frame::{Scratch, same_length_utf8};
 pub use parser::{InvalidSetting, Parser};

@@ -39,14 +39,17 @@ impl Parser {
     }
 
     /// Calls `visit` with each event of `text`, in the order of their first bytes, until it breaks.
+    ///
+    /// `arrival` stands in for a missing time or year. A time over a day after both it and `now` is not believed.
     pub fn events(
         &self,
         text: &str,
         arrival: Timestamp,
+        now: Timestamp,
         scratch: &mut Scratch,
         visit: &mut dyn FnMut(Event) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        frame::events(self, text, Clock::new(&self.zone, arrival), scratch, visit)
+        frame::events(self, text, Clock { now, ..Clock::new(&self.zone, arrival) }, scratch, visit)
     }
 
     /// For text that more will follow: a length, near the end, at which no event is split.
@@ -55,8 +58,8 @@ impl Parser {
     }
 
     /// Adds the values of a JSON object that a program made, filling the columns that are still empty.
-    pub fn add_object(&self, json: &str, arrival: Timestamp, draft: &mut Draft) {
-        let clock = Clock::new(&self.zone, arrival);
+    pub fn add_object(&self, json: &str, arrival: Timestamp, now: Timestamp, draft: &mut Draft) {
+        let clock = Clock { now, ..Clock::new(&self.zone, arrival) };
         match json::flatten(self, json, draft).map_err(|stop| stop.fault) {
             Ok(_) => promote::columns(self, &Survey::of(draft, 0), &clock, draft),
             Err(Fault::Limit(limit)) => draft.exceeded = Some(limit),

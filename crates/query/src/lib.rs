@@ -13,7 +13,7 @@ pub use error::QueryError;
 pub use number::Number;
 pub use parse::quote;
 pub use pattern::Pattern;
-pub use query::{Expr, Query, Target, Term};
+pub use query::{Aliases, Expr, Query, Target, Term};
 
 #[cfg(test)]
 mod tests;

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use silt_row::Row;
 
 use crate::{Check, QueryError};
@@ -60,6 +62,28 @@ pub struct Term {
     pub(crate) at: usize,
 }
 
+impl Term {
+    /// This term's check, applied to the first of `fields` that a row has.
+    fn on_first_present(&self, fields: &[String]) -> Expr {
+        let on = |field: &String, check| {
+            Expr::Term(Self { target: Target::Field(field.clone()), check, at: self.at })
+        };
+        match fields {
+            [] => Expr::Any(Vec::new()),
+            [only] => on(only, self.check.clone()),
+            [first, rest @ ..] => {
+                let first_is_absent = Expr::Not(Box::new(on(first, Check::Exists)));
+                let on_the_rest = Expr::All(vec![first_is_absent, self.on_first_present(rest)]);
+                Expr::Any(vec![on(first, self.check.clone()), on_the_rest])
+            }
+        }
+    }
+}
+
+/// The names in a query that are not simply a field's own, such as a column's. Each stands for the first
+/// of its fields that a row has.
+pub type Aliases = BTreeMap<String, Vec<String>>;
+
 #[derive(Clone, Debug)]
 pub enum Expr {
     All(Vec<Expr>),
@@ -105,19 +129,16 @@ impl Expr {
         }
     }
 
-    fn rename_fields(&mut self, rename: &impl Fn(&str) -> Option<Target>) {
+    fn resolved(&self, aliases: &Aliases) -> Self {
+        let each = |parts: &[Self]| parts.iter().map(|part| part.resolved(aliases)).collect();
         match self {
-            Self::All(parts) | Self::Any(parts) => {
-                parts.iter_mut().for_each(|part| part.rename_fields(rename))
-            }
-            Self::Not(part) => part.rename_fields(rename),
-            Self::Term(Term { target, .. }) => {
-                if let Target::Field(name) = target
-                    && let Some(renamed) = rename(name)
-                {
-                    *target = renamed;
-                }
-            }
+            Self::All(parts) => Self::All(each(parts)),
+            Self::Any(parts) => Self::Any(each(parts)),
+            Self::Not(part) => Self::Not(Box::new(part.resolved(aliases))),
+            Self::Term(term) => match &term.target {
+                Target::Field(name) if aliases.contains_key(name) => term.on_first_present(&aliases[name]),
+                _ => self.clone(),
+            },
         }
     }
 }
@@ -141,9 +162,17 @@ impl Query {
         self.expr.matches(row)
     }
 
-    /// Points each term on a field at what `rename` gives for its name, if anything.
-    pub fn rename_fields(&mut self, rename: impl Fn(&str) -> Option<Target>) {
-        self.expr.rename_fields(&rename);
+    /// The names of fields that the query uses.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.expr.terms().into_iter().filter_map(|term| match &term.target {
+            Target::Field(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The query with each alias replaced by its fields.
+    pub fn resolved(&self, aliases: &Aliases) -> Self {
+        Self { expr: self.expr.resolved(aliases), text: self.text.clone() }
     }
 
     /// An error that points at `term`.

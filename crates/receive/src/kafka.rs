@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use silt_config::{Config, KafkaTopic, Name};
 use silt_envelope::{MAX_RECORD_BYTES, Part, Position, Sender, pack};
-use silt_ingest::files::{as_text, is_compressed};
+use silt_logfile::{as_text, is_compressed};
 use silt_row::EARLIEST_TIME;
 use xxhash_rust::xxh3::xxh3_64;
 

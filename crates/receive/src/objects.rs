@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use silt_config::Name;
-use silt_ingest::files::{Input, ingest};
+use silt_ingest::files::{Ingester, Input};
 use silt_ingest::{OWN_FOLDERS, Tally};
 use silt_lake::SourceLake;
 use silt_register::created_objects;
@@ -83,9 +83,13 @@ impl Receiver {
         let Some(entry) = page.entries.into_iter().find(|entry| entry.key == key) else {
             bail!("{url:?} was deleted before it could be read");
         };
-        let (lake, input) = (SourceLake::new(&self.store, source), Input::object(&store, entry));
-        let done =
-            ingest(&lake, self.transformers.of(source)?, &input, input.modified, Arc::new(drop)).await?;
+        let input = Input::object(&store, entry);
+        let ingester = Ingester::new(
+            SourceLake::new(&self.store, source),
+            self.transformers.of(source)?,
+            Arc::new(drop),
+        );
+        let done = ingester.ingest(&input, Some(input.modified), input.modified).await?;
         Ok(Some((source.clone(), done.tally)))
     }
 }

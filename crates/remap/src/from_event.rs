@@ -15,6 +15,7 @@ pub(crate) fn fill(
     original: &Original,
     parser: &Parser,
     arrival: Timestamp,
+    now: Timestamp,
     draft: &mut Draft,
 ) {
     let mut event = match event {
@@ -42,7 +43,7 @@ pub(crate) fn fill(
         &original.digits,
         &mut json,
     );
-    parser.add_object(&json, arrival, draft);
+    parser.add_object(&json, arrival, now, draft);
     // A program that builds a new event rarely copies the time, which is still the event's.
     if draft.row.ts_guessed {
         (draft.row.ts, draft.row.ts_guessed) = (original.ts, original.ts_guessed);

@@ -3,6 +3,7 @@
 //! The `vrl` crate is built without the functions that reach the network, the environment or files.
 
 mod from_event;
+mod paths;
 mod program;
 mod repeats;
 mod to_event;

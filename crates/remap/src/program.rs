@@ -10,6 +10,7 @@ use vrl::diagnostic::Formatter;
 use vrl::value::{ObjectMap, Secrets, Value};
 
 use crate::from_event;
+use crate::paths::{AnySpelling, NamedPaths};
 use crate::to_event::{self, Original};
 
 /// Steps for one event. Counting them, not seconds, gives the same outcome on every machine.
@@ -20,6 +21,7 @@ pub struct Program {
     compiled: vrl::compiler::Program,
     text: String,
     zone: TimeZone,
+    paths: NamedPaths,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -55,13 +57,14 @@ impl Program {
             CompileError::Diagnostics(Formatter::new(text, diagnostics).to_string().trim().to_owned())
         })?;
         let zone = zone.iana_name().and_then(TimeZone::parse).ok_or(CompileError::Zone)?;
-        Ok(Self { compiled: compiled.program, text: text.to_owned(), zone })
+        let paths = NamedPaths::of(compiled.program.info(), text);
+        Ok(Self { compiled: compiled.program, text: text.to_owned(), zone, paths })
     }
 
     pub fn run(&self, draft: &Draft) -> Result<Remapped, Failure> {
-        let (value, original) = to_event::event(draft);
-        let mut target =
-            TargetValue { value, metadata: Value::Object(ObjectMap::new()), secrets: Secrets::new() };
+        let (value, original) = to_event::event(draft, &self.paths);
+        let event = TargetValue { value, metadata: Value::Object(ObjectMap::new()), secrets: Secrets::new() };
+        let mut target = AnySpelling { event, paths: &self.paths };
         let mut steps = 0;
         let mut control = || {
             steps += 1;
@@ -72,7 +75,7 @@ impl Program {
         // `log`, and some functions' warnings, would copy the unredacted event into our own logs.
         let outcome =
             tracing::dispatcher::with_default(&Dispatch::none(), || catch_unwind(AssertUnwindSafe(resolve)));
-        let events = match (outcome.map_err(|_| Failure::Unplaced)?, target.value) {
+        let events = match (outcome.map_err(|_| Failure::Unplaced)?, target.event.value) {
             (Ok(_), Value::Array(events)) => events.into_iter().rev().collect(),
             (Ok(_), event) => vec![event],
             (Err(Terminate::Abort(ExpressionError::Abort { .. })), _) => Vec::new(),
@@ -94,9 +97,15 @@ impl Program {
 
 impl Remapped {
     /// Replaces the draft with the next event. Returns false when there is none left.
-    pub fn next_into(&mut self, parser: &Parser, arrival: Timestamp, draft: &mut Draft) -> bool {
+    pub fn next_into(
+        &mut self,
+        parser: &Parser,
+        arrival: Timestamp,
+        now: Timestamp,
+        draft: &mut Draft,
+    ) -> bool {
         let Some(event) = self.events.pop() else { return false };
-        from_event::fill(event, &self.original, parser, arrival, draft);
+        from_event::fill(event, &self.original, parser, arrival, now, draft);
         true
     }
 }

@@ -1,6 +1,8 @@
 //! A row as the event that a program sees: columns and fields side by side, objects nested again,
 //! and JSON's types restored.
 
+use std::cell::LazyCell;
+
 use chrono::DateTime;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
@@ -9,6 +11,7 @@ use silt_parse::Draft;
 use silt_row::Text;
 use vrl::value::{ObjectMap, Value};
 
+use crate::paths::NamedPaths;
 use crate::repeats::Repeats;
 
 /// The digits with which each fraction was written, by its bits, so that one left alone keeps them.
@@ -22,15 +25,23 @@ pub(crate) struct Original {
     pub ts_guessed: bool,
 }
 
-pub(crate) fn event(draft: &Draft) -> (Value, Original) {
+pub(crate) fn event(draft: &Draft, paths: &NamedPaths) -> (Value, Original) {
     let row = &draft.row;
     let mut event = ObjectMap::new();
     let (mut digits, mut repeats) = (Digits::default(), Repeats::default());
     let objects: HashSet<&str> = draft.objects.iter().map(|name| row.text(*name)).collect();
+    let names = LazyCell::new(|| {
+        let columns = [("host", row.host), ("service", row.service), ("message", row.message)];
+        let columns = columns.into_iter().filter_map(|(name, value)| value.map(|_| name));
+        let fields = row.fields.iter().map(|(name, _)| row.text(*name));
+        fields.chain(columns).chain(["timestamp", "level", "parse_error"]).collect::<HashSet<&str>>()
+    });
     for (name, value) in &row.fields {
+        let name = row.text(*name);
+        let dots = paths.dots_to_split(name, |name| objects.contains(name), |name| names.contains(name));
         let text = row.text(*value);
         let typed = value.is_literal().then(|| literal(text, &mut digits)).flatten();
-        insert(&mut event, row.text(*name), &objects, typed.unwrap_or_else(|| text.into()), &mut repeats);
+        insert(&mut event, name, &dots, typed.unwrap_or_else(|| text.into()), &mut repeats);
     }
 
     let ts = DateTime::from_timestamp(row.ts.as_second(), row.ts.subsec_nanosecond().unsigned_abs());
@@ -62,11 +73,10 @@ pub(crate) fn event(draft: &Draft) -> (Value, Original) {
     (Value::Object(event), Original { digits, repeats, ts: row.ts, ts_guessed: row.ts_guessed })
 }
 
-/// Splits `name` only at the dots that flattening put there.
-fn insert(event: &mut ObjectMap, name: &str, objects: &HashSet<&str>, value: Value, repeats: &mut Repeats) {
+/// Puts `value` at the path that `name` gives when it is split at `dots`.
+fn insert(event: &mut ObjectMap, name: &str, dots: &[usize], value: Value, repeats: &mut Repeats) {
     let (mut object, mut parent, mut start) = (event, Vec::new(), 0);
-    let dots = name.match_indices('.').map(|(at, _)| at).take(silt_parse::limits::MAX_DEPTH * 2);
-    for dot in dots.filter(|dot| objects.contains(&name[..*dot])) {
+    for &dot in dots {
         let key = &name[start..dot];
         if object.get(key).is_some_and(|taken| !taken.is_object()) {
             return repeats.insert(object, &parent, key, &name[start..], value);

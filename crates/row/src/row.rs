@@ -1,10 +1,11 @@
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::Level;
 
 /// A piece of text held by a [`Row`]. It means nothing to another row, or after [`Row::clear`].
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Text {
     start: u32,
     /// The top bit is the mark of a literal, which keeps a `Text` to one register.
@@ -62,7 +63,9 @@ pub struct Copied {
 
 /// One event. All its text shares one buffer, so a row that is cleared and
 /// filled again allocates nothing.
-#[derive(Clone, Debug, Default)]
+///
+/// Its serde form is for passing it to a child process. What is stored is [`Row::write_json`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Row {
     pub ts: Timestamp,
     /// The event had no usable time, so `ts` is when it arrived.

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 use silt_config::Name;
+use silt_query::Aliases;
 
 /// What is wanted of the matching rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,8 +24,7 @@ pub(crate) enum Mode {
 pub(crate) struct Job {
     pub source: Name,
     pub query: String,
-    /// The fields behind those names in the query that are a column's.
-    pub fields: BTreeMap<String, String>,
+    pub aliases: Aliases,
     /// The first and last millisecond.
     pub times: (i64, i64),
     pub mode: Mode,

@@ -1,6 +1,6 @@
 //! What a search will read: one snapshot of each source, and the parts that it makes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use silt_config::{Config, Name, did_you_mean};
 use silt_lake::{Columns, Manifest, PARALLEL_REQUESTS, RawObject, RawRows, SourceLake};
-use silt_query::{Query, Target};
+use silt_query::{Aliases, Query, Target};
 use silt_row::Row;
 use silt_store::{SharedStore, off_thread};
 use silt_table::{DAY_MILLIS, midnight};
@@ -39,16 +39,15 @@ pub(crate) struct SourcePlan {
     pub manifest: Manifest,
     pub columns: Columns,
     pub pending: Vec<RawObject>,
-    /// The fields behind names that are a column's.
-    pub fields: BTreeMap<String, String>,
+    pub aliases: Aliases,
     cold: BTreeSet<Date>,
 }
 
 impl SourcePlan {
     /// A plan that reads `pending` and no table.
     pub(crate) fn with_only(&self, pending: Vec<RawObject>) -> Self {
-        let (lake, columns, fields) = (self.lake.clone(), self.columns.clone(), self.fields.clone());
-        Self { lake, manifest: Manifest::default(), columns, pending, fields, cold: BTreeSet::new() }
+        let (lake, columns, aliases) = (self.lake.clone(), self.columns.clone(), self.aliases.clone());
+        Self { lake, manifest: Manifest::default(), columns, pending, aliases, cold: BTreeSet::new() }
     }
 }
 
@@ -81,14 +80,13 @@ impl Search {
             async move {
                 let manifest = lake.snapshot().await?.manifest;
                 let (columns, pending) = futures::try_join!(lake.columns(), lake.pending(&manifest))?;
-                let retention =
-                    if retention.is_some() { retention } else { lake.run_record().await?.0.retention };
-                let cold = manifest
-                    .partitions
-                    .iter()
-                    .filter(|(_, day)| day.is_cold(&retention.unwrap_or_default(), now));
+                let retention = match retention {
+                    Some(retention) => retention,
+                    None => lake.recorded_settings().await?.unwrap_or_default().retention,
+                };
+                let cold = manifest.partitions.iter().filter(|(_, day)| day.is_cold(&retention, now));
                 let cold = cold.map(|(date, _)| *date).collect();
-                Result::Ok(SourcePlan { lake, manifest, columns, pending, fields: BTreeMap::new(), cold })
+                Result::Ok(SourcePlan { lake, manifest, columns, pending, aliases: Aliases::new(), cold })
             }
         });
         let first = request.since.map_or(0, |since| since.as_millisecond());
@@ -150,22 +148,19 @@ impl Search {
         let mut names: BTreeSet<String> = Target::FIXED.map(String::from).into();
         let mut is_known = false;
         for source in &mut self.sources {
+            // The field may be so new that only `raw/` has it, so see what columns the compactor will give.
             let mut columns = source.columns.clone();
-            let is_there = |columns: &Columns| field_behind(columns, name).is_some();
-            if !is_there(&columns) && columns.would_admit(name) {
-                // It may be so new that only `raw/` has it, under the column name that it is about to get.
-                for object in source.pending.iter().rev() {
-                    columns.admit(&field_names(&source.lake, object).await?);
-                    if is_there(&columns) {
-                        break;
-                    }
-                }
+            let reads = source.pending.iter().map(|object| field_names(&source.lake, object));
+            let mut pending = stream::iter(reads.collect::<Vec<_>>()).buffered(PARALLEL_REQUESTS);
+            while !columns.has_field(name)
+                && columns.would_admit(name)
+                && let Some(fields) = pending.try_next().await?
+            {
+                columns.admit(&fields);
             }
-            // What gets no column can be in `attrs` under any name.
-            is_known |= is_there(&columns) || !columns.would_admit(name);
-            source
-                .fields
-                .extend(field_behind(&columns, name).map(|field| (name.to_owned(), field.to_owned())));
+            let alias = columns.fields_behind(name);
+            is_known |= alias.is_some() || columns.has_field(name) || columns.may_be_in_attrs(name);
+            source.aliases.extend(alias.map(|fields| (name.to_owned(), fields)));
             names.extend(columns.columns.into_iter().map(|column| column.field));
         }
         let hint = Some(did_you_mean(name, &Vec::from_iter(names))).filter(|hint| hint.len() < 300);
@@ -191,6 +186,14 @@ impl Search {
         (days, bytes, self.reads_cold)
     }
 
+    /// The query as it applies to `source`, with each name resolved to that source's fields.
+    pub fn query_for(&self, source: &Name) -> Query {
+        match self.sources.iter().find(|plan| plan.lake.source == *source) {
+            Some(plan) => self.query.resolved(&plan.aliases),
+            None => self.query.clone(),
+        }
+    }
+
     pub fn stats(&self) -> Stats {
         self.meter.total()
     }
@@ -203,9 +206,9 @@ impl Search {
     /// The results for `raw/`, and then for each day in `order`.
     pub(crate) fn results(&self, mode: Mode, order: Order) -> Result<BoxStream<'_, Result<(Label, Found)>>> {
         let scanner = |source: &SourcePlan| {
-            let (name, query, fields) =
-                (source.lake.source.clone(), self.query.text().to_owned(), source.fields.clone());
-            let job = Job { source: name, query, fields, times: self.times, mode: mode.clone() };
+            let (name, query, aliases) =
+                (source.lake.source.clone(), self.query.text().to_owned(), source.aliases.clone());
+            let job = Job { source: name, query, aliases, times: self.times, mode: mode.clone() };
             Scanner::new(&source.lake.store, job, source.columns.clone(), self.floor.clone())
         };
         let scanners: Vec<Arc<Scanner>> = self.sources.iter().map(scanner).collect::<Result<_>>()?;
@@ -265,13 +268,6 @@ impl Search {
         };
         Ok((label, files.into_iter().map(item).collect()))
     }
-}
-
-/// A field's own name wins over another field's column name.
-fn field_behind<'a>(columns: &'a Columns, name: &str) -> Option<&'a str> {
-    let by_field = columns.columns.iter().find(|column| column.field == name);
-    let by_name = || columns.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name));
-    by_field.or_else(by_name).map(|column| column.field.as_str())
 }
 
 async fn field_names(lake: &SourceLake, object: &RawObject) -> Result<Vec<String>> {

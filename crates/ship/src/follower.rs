@@ -1,20 +1,21 @@
 //! One look at the files: what has moved, what is new, and the events that can be sent.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+use silt_logfile::{FileId, Found};
 
-use crate::content::{Content, FileId, Found};
-use crate::progress::{Likeness, Progress};
+use crate::open_files::OpenFiles;
+use crate::progress::Progress;
 use crate::reading::{SETTLED, read_part};
-use crate::{Round, Settings, ShipError, State, docker, matching};
+use crate::rotation::Rotation;
+use crate::{Round, Settings, ShipError, State};
 
 /// A file is kept open while it may be written to, so that it can be read after its deletion.
 const KEPT_OPEN: SignedDuration = SignedDuration::from_mins(5);
-const MAX_OPEN_FILES: usize = 512;
 /// A log whose file is gone is remembered this long, in case its disk comes back.
 const REMEMBERED: SignedDuration = SignedDuration::from_hours(24);
 const MAX_RETIRED: usize = 1000;
@@ -23,11 +24,7 @@ pub struct Follower {
     settings: Arc<Settings>,
     patterns: Vec<String>,
     excluded: Vec<PathBuf>,
-    open: HashMap<FileId, Content>,
-    /// When each file was seen to change, for file systems whose clock is ahead.
-    changed_at: HashMap<FileId, Timestamp>,
-    /// Copies that were passed over, with the origin of what they copy.
-    copies: HashMap<FileId, (Found, String)>,
+    files: OpenFiles,
 }
 
 impl Follower {
@@ -52,8 +49,7 @@ impl Follower {
             Ok(full)
         };
         let patterns = patterns.iter().map(absolute).collect::<Result<_, _>>()?;
-        let (open, changed_at, copies) = Default::default();
-        Ok(Self { settings, patterns, excluded: excluded.to_vec(), open, changed_at, copies })
+        Ok(Self { settings, patterns, excluded: excluded.to_vec(), files: OpenFiles::default() })
     }
 
     pub fn unmatched(&self) -> impl Iterator<Item = &String> {
@@ -65,21 +61,16 @@ impl Follower {
     /// Reads what is new, oldest file first, and moves `state` past it.
     pub fn look(&mut self, state: &mut State, now: Timestamp) -> Round {
         let mut round = Round::default();
-        let mut unclaimed = self.scan(&mut round);
-        self.find_holders(state, &mut unclaimed, now, &mut round);
-        let mut new: Vec<Found> = unclaimed.into_values().collect();
-        // Originals come before their copies.
-        new.sort_by_key(|file| (file.is_rotated(), file.path.clone()));
-        self.copies.retain(|id, _| new.iter().any(|file| file.id == *id));
-        for file in new {
-            if let Err(error) = self.take_on(&file, state, now, &mut round) {
-                round.note(&file.path, &error);
-            }
-        }
-        state.files.sort_by_key(|log| log.holder.modified);
+        let listed = self.scan(&mut round);
+        Rotation::new(&self.settings, &self.excluded, &mut self.files, &mut round, listed, now).follow(state);
+        state.files.sort_by_key(|log| log.known.holder.modified);
         for log in state.files.iter_mut().filter(|log| !log.is_drained && log.lost_at.is_none()) {
+            // A file that has to wait for the next round is still opened, in case it is deleted by then.
+            if round.is_full() && !self.files.has_room() {
+                break;
+            }
             if let Err(error) = self.read(log, now, &mut round) {
-                round.note(&log.holder.path, &error);
+                round.note(&log.known.holder.path, &error);
             }
         }
         self.tidy(state, now);
@@ -100,165 +91,23 @@ impl Follower {
         found
     }
 
-    fn find_holders(
-        &mut self,
-        state: &mut State,
-        unclaimed: &mut HashMap<FileId, Found>,
-        now: Timestamp,
-        round: &mut Round,
-    ) {
-        let (mut homeless, mut claimed, mut truncated) = (Vec::new(), HashSet::new(), HashSet::new());
-        state.files.sort_by_key(|log| log.lost_at.is_some());
-        for log in &mut state.files {
-            let kept = self.own_file(log, unclaimed).filter(|file| !claimed.contains(&file.id));
-            match kept.map(|file| (self.still_holds(log, &file), file)) {
-                None => homeless.push(log),
-                Some((Ok(false), _)) => {
-                    // Whatever is written there next is new, even if it is the same text again.
-                    truncated.insert(std::mem::take(&mut log.holder.id));
-                    homeless.push(log);
-                }
-                Some((checked, file)) => {
-                    claimed.insert(file.id);
-                    unclaimed.remove(&file.id);
-                    match checked {
-                        Ok(_) => self.settle(log, file, now, round),
-                        Err(error) => round.note(&file.path, &error),
-                    }
-                }
-            }
-        }
-        for log in homeless {
-            let mut candidates: Vec<Found> =
-                unclaimed.values().filter(|file| file.name() == log.name).cloned().collect();
-            if log.lost_at.is_none() {
-                candidates
-                    .extend(matching::relatives(log).into_iter().filter(|file| !claimed.contains(&file.id)));
-            }
-            candidates.retain(|file| file.is_rotated() || !truncated.contains(&file.id));
-            if let Some(file) = matching::heir(log, candidates) {
-                claimed.insert(file.id);
-                unclaimed.remove(&file.id);
-                self.settle(log, file, now, round);
-            } else if log.lost_at.is_none() {
-                (log.lost_at, round.is_changed) = (Some(now), true);
-                let loss =
-                    || format!("{}: it went away before all of it was read", log.holder.path.display());
-                round.problems.extend((log.offset < log.holder.size && !log.is_drained).then(loss));
-            }
-        }
-        self.open.retain(|id, _| claimed.contains(id));
-        self.changed_at.retain(|id, _| claimed.contains(id));
-    }
-
-    /// The file that held `log`, under whatever name it has now, or under none if it still has news.
-    fn own_file(&self, log: &Progress, listed: &HashMap<FileId, Found>) -> Option<Found> {
-        let Found { id, path, .. } = &log.holder;
-        let named = listed.get(id).cloned().or_else(|| Found::at(path.clone()).filter(|file| file.id == *id));
-        if named.is_some() || log.lost_at.is_some() {
-            return named;
-        }
-        let relatives = matching::relatives(log);
-        relatives.iter().find(|file| file.id == *id).cloned().or_else(|| {
-            let file = Found::of(self.open.get(id)?.file.metadata().ok()?, path.clone())?;
-            let goes_on = |other: &Found| other.open().is_ok_and(|mut content| log.is_in(&mut content));
-            let is_spent = log.is_drained && file.is_unchanged(&log.holder) && relatives.iter().any(goes_on);
-            (!is_spent).then_some(file)
-        })
-    }
-
-    fn still_holds(&mut self, log: &Progress, file: &Found) -> io::Result<bool> {
-        if file.is_unchanged(&log.holder) {
-            return Ok(log.lost_at.is_none() || file.open().is_ok_and(|mut content| log.is_in(&mut content)));
-        }
-        let likeness = match self.open.get_mut(&file.id) {
-            Some(content) => {
-                content.rest();
-                log.likeness(content)?
-            }
-            None => log.likeness(&mut file.open()?)?,
-        };
-        Ok(likeness == Likeness::Continues && (log.offset > 0 || log.lost_at.is_none()))
-    }
-
-    fn settle(&mut self, log: &mut Progress, file: Found, now: Timestamp, round: &mut Round) {
-        if !file.is_unchanged(&log.holder) {
-            self.changed_at.insert(file.id, now);
-            log.is_drained = false;
-        }
-        round.is_changed |= log.holder != file || log.lost_at.is_some();
-        (log.holder, log.lost_at) = (file, None);
-    }
-
-    /// Starts a log for a file that holds none, unless it is a copy.
-    fn take_on(
-        &mut self,
-        file: &Found,
-        state: &mut State,
-        now: Timestamp,
-        round: &mut Round,
-    ) -> io::Result<()> {
-        let is_known_copy = self.copies.get(&file.id).is_some_and(|(seen, origin)| {
-            file.is_unchanged(seen)
-                && state.files.iter().any(|log| log.origin == *origin && log.lost_at.is_none())
-        });
-        if file.size == 0 || is_known_copy {
-            return Ok(());
-        }
-        let real = file.path.canonicalize()?;
-        if self.excluded.iter().any(|excluded| real.starts_with(excluded)) {
-            return Ok(());
-        }
-        let mut content = file.open()?;
-        let mut start = Vec::new();
-        content.read_at(0, 1024, &mut start)?;
-        if start.is_empty() {
-            return content
-                .damage
-                .filter(|_| now.duration_since(file.modified) > SETTLED)
-                .map_or(Ok(()), Err);
-        }
-        let (name, is_rotated) = (file.name(), file.is_rotated());
-        for log in state.files.iter().filter(|log| is_rotated && log.name == name && log.lost_at.is_none()) {
-            if matching::is_copy(file, &mut content, log)? {
-                self.copies.insert(file.id, (file.clone(), log.origin.clone()));
-                return Ok(());
-            }
-        }
-        // The same file gets the same origin even if the state is lost, so that a seal can drop what was sent twice.
-        let first_line = start.split(|byte| *byte == b'\n').next().unwrap_or_default();
-        let mut origin = self.settings.origin(&[name.as_bytes(), first_line].join(&0));
-        while state.retired.contains(&origin) || state.files.iter().any(|log| log.origin == origin) {
-            origin = self.settings.origin(format!("{origin} {now}").as_bytes());
-        }
-        let fields = docker::container_fields(name.as_ref())
-            .unwrap_or_else(|| vec![("log_file".into(), name.clone())]);
-        state.files.push(Progress::new(origin, fields, name, file.clone()));
-        self.changed_at.insert(file.id, now);
-        round.is_changed = true;
-        Ok(())
-    }
-
     fn read(&mut self, log: &mut Progress, now: Timestamp, round: &mut Round) -> io::Result<()> {
-        let mut content = self.open.remove(&log.holder.id).map_or_else(|| log.holder.open(), Ok)?;
-        let changed_at = *self.changed_at.entry(log.holder.id).or_insert(now);
-        let quiet = now.duration_since(log.holder.modified.min(changed_at));
+        let mut content = self.files.take(&log.known.holder)?;
+        let quiet = self.files.quiet_time(&log.known.holder, now);
         let was_full = round.is_full();
         while !round.is_full() && read_part(&self.settings, log, &mut content, quiet, now, round)? {}
         if was_full || !round.is_full() {
             content.rest();
         }
         let damage = content.damage.take_if(|_| !round.is_full()).filter(|_| quiet >= SETTLED);
-        if self.open.len() < MAX_OPEN_FILES || content.is_decoding() {
-            self.open.insert(log.holder.id, content);
-        }
+        self.files.put_back(log.known.holder.id, content);
         damage.map_or(Ok(()), Err)
     }
 
     fn tidy(&mut self, state: &mut State, now: Timestamp) {
         for log in state.files.iter().filter(|log| log.is_drained) {
-            if now.duration_since(log.holder.modified) > KEPT_OPEN {
-                self.open.remove(&log.holder.id);
+            if now.duration_since(log.known.holder.modified) > KEPT_OPEN {
+                self.files.close(log.known.holder.id);
             }
         }
         let is_forgotten =

@@ -4,14 +4,16 @@
 //! saves the state with those parts packed in its outbox, and reads no more until they are delivered.
 //! After a crash the same records are sent again, so a resend is never cut or timed differently.
 
-mod content;
 mod docker;
 mod error;
 mod follower;
-mod matching;
+mod index;
+mod label;
+mod open_files;
 mod piped;
 mod progress;
 mod reading;
+mod rotation;
 mod round;
 mod settings;
 mod state;

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use bytes::BytesMut;
 use jiff::Timestamp;
 use silt_envelope::{Part, Position, count_lines};
-use silt_ingest::files::as_text;
 use silt_ingest::{PART_BYTES, part_length};
+use silt_logfile::as_text;
 
 use crate::reading::{MAX_EVENT_BYTES, SETTLED};
 use crate::{Round, Settings};

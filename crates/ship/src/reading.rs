@@ -5,9 +5,10 @@ use std::io;
 use bytes::Bytes;
 use jiff::{SignedDuration, Timestamp};
 use silt_envelope::{Part, Position};
+use silt_ingest::files::arrival_of_file;
 use silt_ingest::{PART_BYTES, part_length};
+use silt_logfile::{Content, Found};
 
-use crate::content::{Content, Found};
 use crate::progress::Progress;
 use crate::{Round, Settings};
 
@@ -30,7 +31,7 @@ pub(crate) fn read_part(
     let (mut text, mut wanted) = (Vec::with_capacity(PART_BYTES), PART_BYTES);
     let length = loop {
         text.clear();
-        content.read_at(log.offset, wanted, &mut text)?;
+        content.read_at(log.read.length, wanted, &mut text)?;
         let whole_lines = memchr::memrchr(b'\n', &text).map(|last| last + 1);
         match part_length(&settings.transformer, &text) {
             Some(length) => break length,
@@ -47,23 +48,23 @@ pub(crate) fn read_part(
         }
     };
     // Checked after reading, or a file that was truncated and refilled meanwhile could pass for the old one.
-    if !content.is_decoding() && !log.is_in(content) {
+    if !content.is_decoding() && !log.fingerprint().is_in(content) {
         return Ok(false);
     }
     if length == 0 {
         log.is_drained = text.is_empty() && (content.damage.is_none() || quiet >= SETTLED);
-        round.unfinished.extend((!text.is_empty()).then(|| log.holder.path.clone()));
+        round.unfinished.extend((!text.is_empty()).then(|| log.known.holder.path.clone()));
         return Ok(false);
     }
     let (sender, position) = (settings.sender(&log.origin, &log.fields), Position::Line(log.next_line));
     let text = Bytes::copy_from_slice(&text[..length]);
     log.advance(&text);
-    round.add(Part { sender, position, time: log.holder.modified.min(now), text });
+    round.add(Part { sender, position, time: arrival_of_file(log.known.holder.modified, now), text });
     Ok(true)
 }
 
 /// Another file has taken its name, or it has been deleted.
 fn is_superseded(log: &Progress) -> bool {
-    Found::at(log.name.clone().into())
-        .map_or_else(|| !log.holder.path.exists(), |live| live.id != log.holder.id)
+    Found::at(log.known.name.clone().into())
+        .map_or_else(|| !log.known.holder.path.exists(), |live| live.id != log.known.holder.id)
 }

@@ -13,7 +13,7 @@ use silt_envelope::{Segment, segments};
 use crate::ShipError;
 use crate::progress::Progress;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
@@ -54,7 +54,7 @@ impl StateFile {
                 state.source
             )));
         }
-        Ok((file, state))
+        Ok((file, State { format: FORMAT, ..state }))
     }
 
     fn lock(path: &Path) -> io::Result<Self> {

@@ -9,6 +9,8 @@ const OVERDUE: SignedDuration = SignedDuration::from_mins(30);
 const QUIET_AFTER: SignedDuration = SignedDuration::from_hours(1);
 /// More changes than one run of the compactor makes in the moments that the registrar needs.
 const FAR_BEHIND: u64 = 10;
+const MAX_DAYS_NAMED: usize = 5;
+const MANY_GUESSED_TIMES: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -59,12 +61,36 @@ impl SourceStatus {
                 .map(|when| format!("the last logs came {when}")),
         ];
         self.problems.extend(problems.into_iter().flatten());
+        self.problems.extend(self.missing_files.iter().take(MAX_DAYS_NAMED).cloned());
+        if let more @ 1.. = self.missing_files.len().saturating_sub(MAX_DAYS_NAMED) {
+            self.problems.push(format!("{more} more days lack files"));
+        }
+        self.warnings = self.warnings();
         let is_quiet = self.last_arrival.is_none() || older_than(QUIET_AFTER, self.last_arrival).is_some();
         self.health = match (self.problems.is_empty(), is_quiet) {
             (false, _) => Health::Broken,
             (true, true) => Health::Quiet,
             (true, false) => Health::Healthy,
         };
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.columns.is_running_short {
+            let left = self.columns.cap.saturating_sub(self.columns.used);
+            warnings.push(format!(
+                "columns are running short: {left} are left, and then new fields go to `attrs` unless silt.yaml declares them"
+            ));
+        }
+        for object in &self.columns.full_objects {
+            warnings.push(format!(
+                "`{object}` has too many keys for columns, so new ones go to `attrs`: consider `keep_as_json`"
+            ));
+        }
+        if self.guessed_time_share > MANY_GUESSED_TIMES {
+            warnings.push("most rows are filed under their arrival, as no time was read from them: see `timestamp` in silt.yaml".into());
+        }
+        warnings
     }
 }
 

@@ -7,6 +7,8 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     NotFound,
+    /// The bucket itself does not exist.
+    NoBucket,
     /// The condition of a put did not hold. After a retry this can be the caller's own earlier write.
     Precondition,
     /// The object cannot be read or written until someone changes permissions or restores it.

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use silt_query::words::Token;
 use silt_store::SharedStore;
 
+use crate::checksums::{self, Checksums};
 use crate::fetch::Fetcher;
 use crate::{Result, RowGroup, Summary, TableError, WordLookup, summary, word_filter};
 
@@ -42,9 +43,21 @@ impl TableFile {
         let decoder =
             ParquetMetaDataPushDecoder::try_new(size)?.with_page_index_policy(PageIndexPolicy::Skip);
         let mut fetcher = Fetcher::new(store, key, size);
-        fetcher.fetch_one(size.saturating_sub(read_ahead)..size).await?;
+        let end = fetcher.fetch_one(size.saturating_sub(read_ahead)..size).await?;
+        let footer_start = size.checked_sub(checksums::footer_bytes(&end)).ok_or(TableError::Damaged)?;
+        let tail = fetcher.fetch_one(footer_start.saturating_sub(checksums::MAX_BYTES)..size).await?;
+        let checksums = Checksums::read(&tail, size)?;
+
         let footer = decode_metadata(decoder, &mut fetcher).await?.into();
-        Ok(Self { fetcher, footer })
+        let mut file = Self { fetcher, footer };
+        match checksums {
+            Some(checksums) => file.fetcher.verify_with(checksums),
+            None if file.footer_entry::<bool>(checksums::FOOTER_KEY).is_some() => {
+                return Err(TableError::Damaged);
+            }
+            None => {}
+        }
+        Ok(file)
     }
 
     pub fn footer(&self) -> &ParquetMetaData {

@@ -5,6 +5,7 @@
 //! [`BatchRows`] makes rows of them again.
 
 mod cells;
+mod checksums;
 mod dictionary;
 mod encoding;
 mod external_sort;
@@ -55,6 +56,14 @@ pub enum TableError {
     Arrow(#[from] arrow::error::ArrowError),
     #[error("not a file of this table: {0}")]
     Foreign(String),
+    #[error("it is damaged: its bytes do not match their checksums")]
+    Damaged,
+}
+
+impl From<checksums::Mismatch> for TableError {
+    fn from(_: checksums::Mismatch) -> Self {
+        Self::Damaged
+    }
 }
 
 /// The first millisecond of a UTC day.

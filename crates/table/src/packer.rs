@@ -17,9 +17,19 @@ struct KnownField {
     short_name: Option<Short>,
     /// The types, other than string, that its values must fit.
     types: Vec<ColumnType>,
+    has_string_column: bool,
     /// The field that followed it last time. Rows repeat their shape, so this saves most lookups.
     successor: u16,
     last_seen_in: u64,
+}
+
+impl KnownField {
+    /// Whether `value` must be kept in `attrs` too: it misfits a typed column, or no column keeps its spelling.
+    #[inline]
+    fn needs_attribute(&self, row: &Row, value: Text) -> bool {
+        let is_kept = if self.has_string_column { typed::fits } else { typed::round_trips };
+        self.types.iter().any(|kind| !is_kept(*kind, row.text(value)))
+    }
 }
 
 #[derive(Default)]
@@ -36,9 +46,19 @@ impl KnownFields {
             let (text, name) = (names.keep(&column.field), Box::<[u8]>::from(column.field.as_bytes()));
             let first = *known.numbers.entry(name.clone()).or_insert(number as u16);
             let short_name = names.short(text);
-            known.all.push(KnownField { name, short_name, types: Vec::new(), successor: 0, last_seen_in: 0 });
-            let kind = Some(column.kind).filter(|kind| *kind != ColumnType::String);
-            known.all[usize::from(first)].types.extend(kind);
+            known.all.push(KnownField {
+                name,
+                short_name,
+                types: Vec::new(),
+                has_string_column: false,
+                successor: 0,
+                last_seen_in: 0,
+            });
+            let field = &mut known.all[usize::from(first)];
+            match column.kind {
+                ColumnType::String => field.has_string_column = true,
+                kind => field.types.push(kind),
+            }
         }
         known
     }
@@ -131,7 +151,7 @@ impl Packer {
             }
             present[usize::from(number)] = true;
             cells.put(FIRST_FIELD + number, value);
-            if !field.types.iter().all(|kind| typed::fits(*kind, row.text(value))) {
+            if field.needs_attribute(row, value) {
                 cells.put_attribute(name, value);
             }
             previous = Some(number);

@@ -158,10 +158,8 @@ impl RowGroup {
             (0..chunks.len()).filter(|leaf| wanted(&chunks[*leaf].column_path().parts()[0])).collect();
         let ranges =
             leaves.iter().map(|leaf| chunks[*leaf].byte_range()).map(|(start, length)| start..start + length);
-        let to_fetch: u64 = ranges
-            .filter(|range| self.fetcher.held(range).is_none())
-            .map(|range| range.end - range.start)
-            .sum();
+        let to_fetch: u64 =
+            ranges.filter(|range| !self.fetcher.holds(range)).map(|range| range.end - range.start).sum();
         // Skipping pages takes a request for the index, which must save more than it costs.
         if rows.skipped_row_count() > 0 && to_fetch > 256 << 10 {
             self.load_page_index().await?;

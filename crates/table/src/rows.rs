@@ -130,9 +130,11 @@ impl<'a> BatchRows<'a> {
         let from_columns = row.fields.len();
         for entry in offsets[index] as usize..offsets[index + 1] as usize {
             let name = names.value(entry);
-            // A value that misfits one sibling is also in the other.
-            if row.fields[..from_columns].iter().all(|(known, _)| row.bytes(*known) != name.as_bytes()) {
-                row.push_field(name, values.value(entry));
+            // A field that is in a column too has its exact text here.
+            let in_column = row.fields[..from_columns].iter().position(|(known, _)| row.text(*known) == name);
+            match in_column {
+                Some(position) => row.fields[position].1 = row.keep(values.value(entry)),
+                None => row.push_field(name, values.value(entry)),
             }
         }
         // A field may have got its column since. Equal rows must list their fields alike, wherever they had them.

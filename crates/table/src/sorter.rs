@@ -41,7 +41,7 @@ impl Sorter {
     /// If some of the row's fields are due a column, it returns those and does not take the row.
     pub fn try_push(&mut self, row: &mut Row) -> Result<Vec<String>> {
         self.packer.pack(row);
-        if self.packer.unclaimed(row).next().is_some() {
+        if self.packer.columns.is_worth_claiming(self.packer.unclaimed(row).count()) {
             return Ok(self.packer.unclaimed(row).map(str::to_owned).collect());
         }
         self.push_packed(row).map(|()| Vec::new())

@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::DAY_MILLIS;
+use crate::packed::Unpacked;
+
 pub(crate) const FOOTER_KEY: &str = "silt.summary";
 const MINUTE_MILLIS: u32 = 60_000;
 const MAX_SAMPLES: usize = 128;
@@ -13,6 +16,9 @@ const MAX_SAMPLES: usize = 128;
 pub struct Summary {
     pub rows: u64,
     pub parse_errors: u64,
+    /// Rows whose time is their arrival. Format 1 did not count them.
+    #[serde(default)]
+    pub guessed_times: u64,
     /// About the size of the rows before encoding.
     pub text_bytes: u64,
     /// The stretches of time that have rows, in order. A few late rows do not make a file span the day.
@@ -40,7 +46,13 @@ impl SummaryBuilder {
     }
 
     #[inline]
-    pub(crate) fn add(&mut self, time: u32, bytes: usize, is_parse_error: bool) {
+    pub(crate) fn add_text_bytes(&mut self, bytes: usize) {
+        self.summary.text_bytes += bytes as u64;
+    }
+
+    #[inline]
+    pub(crate) fn add_row(&mut self, row: &Unpacked) {
+        let time = (row.millis % DAY_MILLIS) as u32;
         let summary = &mut self.summary;
         if summary.rows & (self.rows_per_sample - 1) == 0 {
             if summary.samples.len() == MAX_SAMPLES {
@@ -50,8 +62,8 @@ impl SummaryBuilder {
             summary.samples.push(time);
         }
         summary.rows += 1;
-        summary.parse_errors += u64::from(is_parse_error);
-        summary.text_bytes += bytes as u64;
+        summary.parse_errors += u64::from(row.is_parse_error);
+        summary.guessed_times += u64::from(row.guessed);
         let (first, last) = self.minutes[(time / MINUTE_MILLIS) as usize].get_or_insert((time, time));
         (*first, *last) = (time.min(*first), time.max(*last));
     }

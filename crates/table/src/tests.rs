@@ -157,3 +157,93 @@ async fn shares_of_a_row_group_hold_each_row_once_and_whole_blocks_of_a_stream()
     covered.sort_unstable();
     assert!(covered.into_iter().eq(0..4096));
 }
+
+/// The rows of a file, or nothing if anything about it gives an error.
+async fn try_to_read(bytes: Vec<u8>) -> Option<Vec<serde_json::Value>> {
+    let store: SharedStore = Arc::new(MemoryStore::default());
+    let size = bytes.len() as u64;
+    store.put_once("file", bytes.into()).await.unwrap();
+    let file = TableFile::open(&store, "file", size, 100).await.ok()?;
+    let mut group = file.row_group(0);
+    let all = group.rows_around(&(0..=i64::MAX)).await.ok()?;
+    let columns = columns();
+    let mut rows = Vec::new();
+    for batch in group.read(all, |_| true, Strings::Views).await.ok()?? {
+        let batch = batch.ok()?;
+        let view = BatchRows::new(&batch, &columns).ok()?;
+        for index in 0..batch.num_rows() {
+            let mut row = Row::default();
+            view.fill(index, &mut row).ok()?;
+            rows.push(as_value(&row));
+        }
+    }
+    Some(rows)
+}
+
+#[tokio::test]
+async fn no_flipped_bit_gives_other_rows() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let rows: Vec<Row> = (0..1500).map(|seq| random_row(&mut random, seq)).collect();
+    let file = write(&rows, 1 << 28, Duplicates::Drop).remove(0).bytes.to_vec();
+    let expected = try_to_read(file.clone()).await.unwrap();
+    // Every byte around the trailer and at the very end, and others at random.
+    let footer_start = file.len() - checksums::footer_bytes(&file) as usize;
+    let places = (footer_start - 80..footer_start + 8).chain(file.len() - 8..file.len());
+    let places: Vec<usize> = places.chain((0..500).map(|_| random.usize(..file.len()))).collect();
+    let mut refused = 0;
+    for at in &places {
+        let mut damaged = file.clone();
+        damaged[*at] ^= 1 << random.u8(..8);
+        match try_to_read(damaged).await {
+            Some(rows) => assert!(rows == expected, "a flip at byte {at} of {} went unseen", file.len()),
+            None => refused += 1,
+        }
+    }
+    assert!(refused > places.len() * 9 / 10);
+}
+
+#[tokio::test]
+async fn a_typed_value_comes_back_as_it_was_spelled() {
+    let mut columns = Columns::default();
+    let mut source = Source::default();
+    let kinds = [ColumnType::Int, ColumnType::Double, ColumnType::Boolean, ColumnType::Timestamp];
+    source.columns.extend(kinds.map(|kind| (kind.name().to_owned(), kind)));
+    columns.declare(&source);
+    let texts = [
+        "0",
+        "-0",
+        "7",
+        "007",
+        "+7",
+        "1.5",
+        "1.50",
+        "1.",
+        ".5",
+        "-1.5",
+        "1e3",
+        "100",
+        "0.000001",
+        "0.1000000000000000001",
+        "123456789012345",
+        "true",
+        "TRUE",
+        "2026-01-01T00:00:00Z",
+        "2026-01-01T00:00:00.123456789Z",
+        "2026-01-01T02:00:00+02:00",
+    ];
+    let mut sorter = Sorter::new(columns.clone(), Effort::Quick);
+    for (seq, text) in (0..).zip(texts) {
+        let mut row = Row::default();
+        row.seq = Some(seq);
+        kinds.iter().for_each(|kind| row.push_field(kind.name(), text));
+        sorter.push(&mut row).unwrap();
+    }
+    let mut group = open(&write_files(sorter, Duplicates::Keep).unwrap()[0]).await.row_group(0);
+    let all = group.rows_around(&(0..=0)).await.unwrap();
+    let batch = group.read(all, |_| true, Strings::Views).await.unwrap().unwrap().next().unwrap().unwrap();
+    let mut row = Row::default();
+    for (index, text) in texts.into_iter().enumerate() {
+        BatchRows::new(&batch, &columns).unwrap().fill(index, &mut row).unwrap();
+        assert_eq!(kinds.map(|kind| row.field(kind.name())), [Some(text); 4]);
+    }
+}

@@ -61,6 +61,35 @@ pub(crate) fn fits(kind: ColumnType, text: &str) -> bool {
     }
 }
 
+/// Whether `text` fits, and [`write_value`] gives it back letter for letter. `1.50` and `007` do not come back.
+pub(crate) fn round_trips(kind: ColumnType, text: &str) -> bool {
+    let is_plain_whole_number =
+        || matches!(text.as_bytes(), [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
+    match kind {
+        ColumnType::String => true,
+        ColumnType::Int | ColumnType::Bigint => fits(kind, text) && is_plain_whole_number(),
+        ColumnType::Double => {
+            is_short_decimal(text) || double(text).is_some_and(|number| number.to_string() == text)
+        }
+        ColumnType::Boolean => matches!(text, "true" | "false"),
+        ColumnType::Timestamp => timestamp(text).is_some_and(|millis| time_at(millis).to_string() == text),
+    }
+}
+
+/// A number with no needless zero, and with so few digits that a double keeps them all. Most are,
+/// and this is many times quicker than printing them.
+fn is_short_decimal(text: &str) -> bool {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, "1"));
+    text.len() <= f64::DIGITS as usize
+        && matches!(whole.as_bytes(), [b'0'] | [b'1'..=b'9', ..])
+        && matches!(fraction.as_bytes(), [.., b'1'..=b'9'])
+        && whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit())
+}
+
+fn time_at(millis: i64) -> Timestamp {
+    Timestamp::from_millisecond(millis).unwrap_or_default()
+}
+
 /// What does not fit becomes NULL.
 pub(crate) fn convert(kind: ColumnType, texts: StringArray) -> ArrayRef {
     fn each<T, A: FromIterator<Option<T>> + Array + 'static>(
@@ -90,7 +119,7 @@ pub fn write_value(kind: ColumnType, values: &dyn Array, index: usize, out: &mut
         ColumnType::Boolean => _ = write!(out, "{}", values.as_boolean().value(index)),
         ColumnType::Timestamp => {
             let millis = values.as_primitive::<TimestampMillisecondType>().value(index);
-            _ = write!(out, "{}", Timestamp::from_millisecond(millis).unwrap_or_default());
+            _ = write!(out, "{}", time_at(millis));
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::schema::{Content, FileColumn, file_columns};
 use crate::summary::{self, SummaryBuilder};
 use crate::tokens::tokens_in;
 use crate::word_filter::{self, FilterBuilder};
-use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, date_of, encoding, packed, share_out};
+use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, checksums, date_of, encoding, packed, share_out};
 
 /// What to do with rows that are equal in every column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,8 +86,8 @@ impl FileWriter {
         if group.is_full() {
             self.write_group(group)?;
         }
-        let (time, is_parse_error) = ((row.millis % DAY_MILLIS) as u32, row.is_parse_error);
-        self.summary.add(time, group.push(row), is_parse_error);
+        self.summary.add_row(&row);
+        self.summary.add_text_bytes(group.push(row));
         Ok(())
     }
 
@@ -126,8 +126,11 @@ impl FileWriter {
         file.append_key_value_metadata(footer_entry(summary::FOOTER_KEY, &summary));
         let directory = self.words.write(file.bytes_written() as u64, |bytes| file.write_all(bytes))?;
         file.append_key_value_metadata(footer_entry(word_filter::FOOTER_KEY, &directory));
+        file.append_key_value_metadata(footer_entry(checksums::FOOTER_KEY, &true));
         file.finish()?;
-        Ok(WrittenFile { date: date_of(self.day), bytes: std::mem::take(file.inner_mut()).into(), summary })
+        let mut bytes = std::mem::take(file.inner_mut());
+        checksums::insert_into(&mut bytes);
+        Ok(WrittenFile { date: date_of(self.day), bytes: bytes.into(), summary })
     }
 }
 

@@ -4,19 +4,31 @@
 use std::fmt::Write;
 
 use jiff::Timestamp;
-use silt_parse::{CloudWatchEvent, Event};
+use serde::{Deserialize, Serialize};
+use silt_parse::{CloudWatchEvent, Draft, Event};
+use silt_row::Row;
 use xxhash_rust::xxh3::Xxh3Default;
 
 /// Where a record or a piece of a file came from.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
+    /// Stands in for an event's time or year where it has none.
     pub arrival: Timestamp,
+    /// When it is read. A time over a day after both this and `arrival` is not believed.
+    pub now: Timestamp,
     pub origin: &'a str,
     pub seq: Seq,
     /// For events that name no host.
     pub host: Option<&'a str>,
     /// Added to each row.
     pub fields: &'a [(String, String)],
+}
+
+impl<'a> Place<'a> {
+    /// For text that is read as it arrives, and whose sender says nothing about it.
+    pub fn new(arrival: Timestamp, origin: &'a str, seq: Seq) -> Self {
+        Self { arrival, now: arrival, origin, seq, host: None, fields: &[] }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,21 +47,34 @@ impl Seq {
 }
 
 /// The identity of one event.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Identity<'a> {
+    #[serde(borrow)]
     base: Base<'a>,
     /// Which of the events at a fixed number this is.
     index: Option<u64>,
     pub seq: i64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum Base<'a> {
     Given(&'a str),
     Stream(u64),
 }
 
 impl Identity<'_> {
+    /// Whether it follows from where the event stands, and not from a numbering that the event brought.
+    pub(crate) fn is_by_position(&self) -> bool {
+        matches!(self.base, Base::Given(_))
+    }
+
+    /// Gives `row` the `origin` and `seq` of the event's row number `part`.
+    #[inline]
+    pub(crate) fn stamp(&self, part: usize, row: &mut Row) {
+        row.origin = Some(row.keep_with(|origin| self.write_origin(part, origin)));
+        row.seq = Some(self.seq);
+    }
+
     /// Appends the origin of the event's row number `part`, which is 0 unless a program split the event.
     #[inline]
     pub(crate) fn write_origin(&self, part: usize, out: &mut String) {
@@ -91,6 +116,9 @@ impl<'a> Numbering<'a> {
         if let Some(identity) = event.cloudwatch.as_ref().and_then(of_cloudwatch) {
             return identity;
         }
+        if let Some(identity) = of_windows(event.draft) {
+            return identity;
+        }
         let base = Base::Given(self.place.origin);
         self.events += 1;
         match self.place.seq {
@@ -123,9 +151,24 @@ impl<'a> Numbering<'a> {
 fn of_cloudwatch(event: &CloudWatchEvent) -> Option<Identity<'static>> {
     let id = Some(event.id).filter(|id| id.bytes().all(|byte| byte.is_ascii_digit()))?;
     let seq = id[id.len().saturating_sub(18)..].parse().ok()?;
+    Some(in_stream(&[event.account, "\0", event.group, "\0", event.stream], seq))
+}
+
+/// So does the numbering of a Windows event log, when an agent sends an event twice.
+#[inline]
+fn of_windows(draft: &Draft) -> Option<Identity<'static>> {
+    let row = &draft.row;
+    if !draft.is_windows_event || row.ts_guessed || row.parse_error.is_some() {
+        return None;
+    }
+    let seq = row.field("record_id")?.parse().ok()?;
+    Some(in_stream(&[row.text(row.host?), "\0", row.field("channel").unwrap_or_default()], seq))
+}
+
+fn in_stream(name: &[&str], seq: i64) -> Identity<'static> {
     let mut hash = Xxh3Default::new();
-    for part in [event.account, "\0", event.group, "\0", event.stream] {
+    for part in name {
         hash.update(part.as_bytes());
     }
-    Some(Identity { base: Base::Stream(hash.digest()), index: None, seq })
+    Identity { base: Base::Stream(hash.digest()), index: None, seq }
 }

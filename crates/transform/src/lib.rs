@@ -4,7 +4,9 @@
 mod decode;
 mod identity;
 pub mod limits;
+mod outline;
 mod output;
+mod program;
 #[cfg(not(feature = "vrl"))]
 mod remap;
 mod transformer;
@@ -15,5 +17,7 @@ mod writer;
 use silt_remap as remap;
 
 pub use identity::{Place, Seq};
-pub use output::{Mark, Output, Rejected};
+pub use outline::LastEvent;
+pub use output::{Counts, Mark, Output, Rejected};
+pub use program::isolate_programs;
 pub use transformer::{TransformError, Transformer};

@@ -8,6 +8,10 @@ pub const MAX_UNPACKED_BYTES: usize = 64 << 20;
 pub const MAX_ROW_BYTES_PER_RECORD: usize = 256 << 20;
 /// A longer event is cut.
 pub const MAX_EVENT_BYTES: usize = 1 << 20;
+/// A program can make any number of rows of one event.
+pub const MAX_ROW_BYTES_PER_EVENT: usize = 32 << 20;
+
+pub(crate) const CUT: &str = "the event is over 1 MiB: it was cut, and is kept whole in quarantine";
 
 /// The size of a row's names and values.
 pub(crate) fn size(row: &Row) -> usize {
@@ -42,4 +46,5 @@ pub(crate) fn cut(row: &mut Row) {
     for index in 0..row.fields.len() {
         row.fields[index].1 = row.shortened(row.fields[index].1, longest);
     }
+    row.parse_error = Some(row.keep(CUT));
 }

@@ -1,40 +1,115 @@
+//! The rows and the rejected events that a transformer gives.
+
+use std::io::Read;
+
+use bytes::Bytes;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use silt_row::Row;
+
+/// A compressing output holds at most about this much plain JSON.
+const MAX_PLAIN_BYTES: usize = 32 << 20;
 
 /// What came of some records or text. Calls add to it.
 #[derive(Debug, Default)]
 pub struct Output {
-    /// The rows, as JSON lines.
+    /// The rows, as JSON lines. In a [compressing](Output::compressing) output, only the latest.
     pub json: Vec<u8>,
+    pub counts: Counts,
+    pub rejected: Vec<Rejected>,
+    /// Compresses some rows. Only a compressing output has it.
+    gzip: Option<fn(&[u8]) -> Bytes>,
+    /// The rows before those in `json`, as gzip members, and the length of their JSON.
+    compressed: Vec<Bytes>,
+    compressed_json_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
     pub rows: u64,
     /// Rows that have `parse_error` set.
     pub parse_errors: u64,
+    /// Rows whose time is their arrival.
+    pub guessed_times: u64,
     /// Events that the source's program dropped.
     pub dropped: u64,
-    pub rejected: Vec<Rejected>,
+    /// Events on which the source's program had to be stopped, which takes seconds each.
+    pub stopped: u64,
+}
+
+impl Counts {
+    #[inline]
+    pub(crate) fn add_row(&mut self, row: &Row) {
+        self.rows += 1;
+        self.parse_errors += u64::from(row.parse_error.is_some());
+        self.guessed_times += u64::from(row.ts_guessed);
+    }
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.rows += other.rows;
+        self.parse_errors += other.parse_errors;
+        self.guessed_times += other.guessed_times;
+        self.dropped += other.dropped;
+        self.stopped += other.stopped;
+    }
 }
 
 /// How much an [`Output`] held at some point.
 #[derive(Clone, Copy)]
 pub struct Mark {
-    json: usize,
+    json_bytes: usize,
     rejected: usize,
-    counts: [u64; 3],
+    counts: Counts,
 }
 
 impl Output {
-    pub fn mark(&self) -> Mark {
-        Mark {
-            json: self.json.len(),
-            rejected: self.rejected.len(),
-            counts: [self.rows, self.parse_errors, self.dropped],
+    /// An output that compresses its rows with `gzip` whenever they grow large. Rows can be a hundred
+    /// times the size of their text, and a program can make them larger still.
+    pub fn compressing(gzip: fn(&[u8]) -> Bytes) -> Self {
+        Self { gzip: Some(gzip), ..Self::default() }
+    }
+
+    /// The length of all its rows as JSON, compressed or not.
+    #[inline]
+    pub fn json_bytes(&self) -> usize {
+        self.compressed_json_bytes + self.json.len()
+    }
+
+    /// Takes the gzip members that hold the rows before those in `json`.
+    pub fn take_compressed(&mut self) -> Vec<Bytes> {
+        self.compressed_json_bytes = 0;
+        std::mem::take(&mut self.compressed)
+    }
+
+    #[inline]
+    pub(crate) fn compress_if_large(&mut self) {
+        if self.json.len() >= MAX_PLAIN_BYTES
+            && let Some(gzip) = self.gzip
+        {
+            self.compressed.push(gzip(&self.json));
+            self.compressed_json_bytes += self.json.len();
+            self.json.clear();
         }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { json_bytes: self.json_bytes(), rejected: self.rejected.len(), counts: self.counts }
     }
 
     /// Takes back what was added since `mark`.
     pub fn rewind(&mut self, mark: Mark) {
-        self.json.truncate(mark.json);
+        while mark.json_bytes < self.compressed_json_bytes
+            && let Some(member) = self.compressed.pop()
+        {
+            self.json.clear();
+            let unpacked = flate2::bufread::GzDecoder::new(&member[..]).read_to_end(&mut self.json);
+            self.compressed_json_bytes -= unpacked.expect("this output compressed it");
+        }
+        self.json.truncate(mark.json_bytes - self.compressed_json_bytes);
         self.rejected.truncate(mark.rejected);
-        [self.rows, self.parse_errors, self.dropped] = mark.counts;
+        self.counts = mark.counts;
     }
 }
 

@@ -24,7 +24,7 @@ impl Program {
 pub(crate) enum Remapped {}
 
 impl Remapped {
-    pub(crate) fn next_into(&mut self, _: &Parser, _: Timestamp, _: &mut Draft) -> bool {
+    pub(crate) fn next_into(&mut self, _: &Parser, _: Timestamp, _: Timestamp, _: &mut Draft) -> bool {
         match *self {}
     }
 }

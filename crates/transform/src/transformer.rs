@@ -1,11 +1,11 @@
 use std::cell::RefCell;
-use std::ops::ControlFlow::{Break, Continue};
 
 use silt_config::Source;
 use silt_parse::{InvalidSetting, Parser, Scratch};
 
 use crate::identity::Numbering;
 use crate::limits::{MAX_EVENT_BYTES, MAX_ROW_BYTES_PER_RECORD};
+use crate::program::SourceProgram;
 use crate::remap::CompileError;
 use crate::unpack::unpack;
 use crate::writer::Writer;
@@ -17,8 +17,10 @@ thread_local! {
 
 /// Turns the records and files of one source into rows.
 pub struct Transformer {
-    parser: Parser,
-    writer: Writer,
+    pub(crate) parser: Parser,
+    /// The source's `fields`.
+    constants: Vec<(String, String)>,
+    program: Option<SourceProgram>,
 }
 
 /// A source's settings cannot be used. The message starts with the key at fault.
@@ -32,7 +34,15 @@ pub enum TransformError {
 
 impl Transformer {
     pub fn new(source: &Source) -> Result<Self, TransformError> {
-        Ok(Self { parser: Parser::new(source)?, writer: Writer::new(source)? })
+        Ok(Self {
+            parser: Parser::new(source)?,
+            constants: source.fields.clone().into_iter().collect(),
+            program: SourceProgram::of(source)?,
+        })
+    }
+
+    pub fn has_program(&self) -> bool {
+        self.program.is_some()
     }
 
     /// One Firehose or Kafka record, packed or not. What cannot become rows goes to `out.rejected`.
@@ -74,28 +84,26 @@ impl Transformer {
     }
 
     /// Returns false if it stopped because the output grew by more than `max_bytes`.
-    fn write(
-        &self,
+    fn write<'a>(
+        &'a self,
         text: &str,
-        numbering: &mut Numbering,
-        place: &Place,
+        numbering: &mut Numbering<'a>,
+        place: &'a Place,
         max_bytes: usize,
-        out: &mut Output,
+        out: &'a mut Output,
     ) -> bool {
-        const REJECTED_OVERHEAD: usize = 256;
-        let weight = |out: &Output| out.json.len() + out.rejected.len() * REJECTED_OVERHEAD;
-        let limit = weight(out).saturating_add(max_bytes);
-        SCRATCH.with_borrow_mut(|scratch| {
+        let mut writer = Writer::new(&self.constants, self.program.as_ref(), place, max_bytes, out);
+        let flow = SCRATCH.with_borrow_mut(|scratch| {
             let mut was_huge = false;
-            let flow = self.parser.events(text, place.arrival, scratch, &mut |event| {
+            let flow = self.parser.events(text, place.arrival, place.now, scratch, &mut |event| {
                 was_huge |= event.span.len() > MAX_EVENT_BYTES;
-                self.writer.write(&self.parser, numbering.next(&event), event, place, out);
-                if weight(out) > limit { Break(()) } else { Continue(()) }
+                writer.write(numbering.next(&event), event)
             });
             if was_huge {
                 *scratch = Scratch::default();
             }
-            flow.is_continue()
-        })
+            flow
+        });
+        flow.is_continue() && writer.flush().is_continue()
     }
 }

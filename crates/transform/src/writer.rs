@@ -1,60 +1,132 @@
-//! From a parsed event to its row in the output, or to quarantine.
+//! From the parsed events of one text to their rows in the output, or to quarantine.
 
-use silt_config::Source;
-use silt_parse::{Event, Parser};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
+
+use silt_parse::Event;
 use silt_row::Row;
 
 use crate::identity::Identity;
 use crate::limits::{self, MAX_EVENT_BYTES};
-use crate::remap::{CompileError, Program};
+use crate::program::{Batch, Outcome, SourceProgram};
 use crate::{Output, Place, Rejected};
 
-const CUT: &str = "the event is over 1 MiB: it was cut, and is kept whole in quarantine";
+/// What a rejected event counts for against the limit on the output.
+const REJECTED_OVERHEAD_BYTES: usize = 256;
 
-pub(crate) struct Writer {
-    constants: Vec<(String, String)>,
-    program: Option<Program>,
+pub(crate) struct Writer<'a> {
+    constants: &'a [(String, String)],
+    program: Option<&'a SourceProgram>,
+    place: &'a Place<'a>,
+    out: &'a mut Output,
+    /// The writer breaks off once [`weight`] of the output is past this.
+    weight_limit: usize,
+    /// The events that wait for the program.
+    batch: Batch,
+    /// For each of them, its identity and where `records` has it as it came, in case the program fails.
+    waiting: Vec<(Identity<'a>, Range<usize>)>,
+    records: Vec<u8>,
 }
 
-impl Writer {
-    pub(crate) fn new(source: &Source) -> Result<Self, CompileError> {
-        let program =
-            source.vrl.as_deref().map(|text| Program::compile(text, &source.timezone)).transpose()?;
-        Ok(Self { constants: source.fields.clone().into_iter().collect(), program })
+fn weight(out: &Output) -> usize {
+    out.json_bytes() + out.rejected.len() * REJECTED_OVERHEAD_BYTES
+}
+
+impl<'a> Writer<'a> {
+    /// A writer that breaks off once `out` has grown by more than `max_bytes`.
+    pub(crate) fn new(
+        constants: &'a [(String, String)],
+        program: Option<&'a SourceProgram>,
+        place: &'a Place<'a>,
+        max_bytes: usize,
+        out: &'a mut Output,
+    ) -> Self {
+        Self {
+            constants,
+            program,
+            place,
+            weight_limit: weight(out).saturating_add(max_bytes),
+            out,
+            batch: Batch::default(),
+            waiting: Vec::new(),
+            records: Vec::new(),
+        }
     }
 
     #[inline]
-    pub(crate) fn write(
-        &self,
-        parser: &Parser,
-        identity: Identity,
-        event: Event,
-        place: &Place,
-        out: &mut Output,
-    ) {
+    pub(crate) fn write(&mut self, identity: Identity<'a>, event: Event) -> ControlFlow<()> {
         if let Some(limit) = event.draft.exceeded {
-            return reject(limit.to_string(), record_of(&event), false, identity, place, out);
+            self.reject(limit.to_string(), record_of(&event), false, identity);
+            return self.check_size();
         }
-        self.complete(&mut event.draft.row, place);
-        if let Some(program) = &self.program {
-            return write_remapped(program, parser, identity, event, place, out);
+        self.complete(&mut event.draft.row);
+        if self.program.is_some() {
+            return self.queue_for_program(identity, &event);
         }
         event.draft.row.rename_repeated_fields();
         if event.raw.len() > MAX_EVENT_BYTES && limits::size(&event.draft.row) > MAX_EVENT_BYTES {
-            reject(CUT.to_owned(), record_of(&event), true, identity, place, out);
-            cut(&mut event.draft.row);
+            self.reject(limits::CUT.to_owned(), record_of(&event), true, identity);
+            limits::cut(&mut event.draft.row);
         }
-        append(&mut event.draft.row, identity, 0, out);
+        let row = &mut event.draft.row;
+        identity.stamp(0, row);
+        row.write_json(&mut self.out.json);
+        self.out.counts.add_row(row);
+        self.check_size()
+    }
+
+    /// Runs the program on the events that wait for it. Call it after the last event.
+    pub(crate) fn flush(&mut self) -> ControlFlow<()> {
+        let Some(program) = self.program.filter(|_| !self.waiting.is_empty()) else { return Continue(()) };
+        let mut batch = std::mem::take(&mut self.batch);
+        let flow = program.run(&mut batch, &mut |index, outcome| self.accept(index, outcome));
+        self.batch = batch;
+        self.waiting.clear();
+        self.records.clear();
+        flow
+    }
+
+    fn queue_for_program(&mut self, identity: Identity<'a>, event: &Event) -> ControlFlow<()> {
+        let start = self.records.len();
+        write_record(event, &mut self.records);
+        self.waiting.push((identity, start..self.records.len()));
+        self.batch.push(event.draft, identity, self.place);
+        if self.batch.is_full() { self.flush() } else { Continue(()) }
+    }
+
+    /// Takes what the program made of the waiting event at `index`.
+    fn accept(&mut self, index: usize, outcome: Outcome) -> ControlFlow<()> {
+        let (identity, record) = self.waiting[index].clone();
+        self.out.counts.stopped += u64::from(matches!(outcome, Outcome::Stopped(_)));
+        match outcome {
+            Outcome::Rows { json, counts, uncut } => {
+                self.out.json.extend_from_slice(json);
+                self.out.counts += counts;
+                for row in uncut {
+                    self.reject(limits::CUT.to_owned(), row, true, identity);
+                }
+            }
+            Outcome::Failed(reason) | Outcome::Stopped(reason) => {
+                self.reject(reason, self.records[record].to_vec(), false, identity);
+            }
+        }
+        self.check_size()
+    }
+
+    #[inline]
+    fn check_size(&mut self) -> ControlFlow<()> {
+        self.out.compress_if_large();
+        if weight(self.out) > self.weight_limit { Break(()) } else { Continue(()) }
     }
 
     /// Adds what the source and the sender say about every event. Their names win over the event's own.
     #[inline]
-    fn complete(&self, row: &mut Row, place: &Place) {
-        if let (None, Some(host)) = (row.host, place.host) {
+    fn complete(&self, row: &mut Row) {
+        if let (None, Some(host)) = (row.host, self.place.host) {
             row.host = Some(row.keep(host));
         }
         let own = row.fields.len();
-        for (name, value) in self.constants.iter().chain(place.fields) {
+        for (name, value) in self.constants.iter().chain(self.place.fields) {
             match name.as_str() {
                 "host" if row.host.is_none() => row.host = Some(row.keep(value)),
                 "service" if row.service.is_none() => row.service = Some(row.keep(value)),
@@ -65,76 +137,27 @@ impl Writer {
             row.fields.rotate_left(own);
         }
     }
-}
 
-/// Writes all the rows that a program makes of an event, or none.
-fn write_remapped(
-    program: &Program,
-    parser: &Parser,
-    identity: Identity,
-    event: Event,
-    place: &Place,
-    out: &mut Output,
-) {
-    let mut remapped = match program.run(event.draft) {
-        Ok(remapped) => remapped,
-        Err(failure) => return reject(failure.to_string(), record_of(&event), false, identity, place, out),
-    };
-    let before = out.mark();
-    let mut part = 0;
-    while remapped.next_into(parser, place.arrival, event.draft) {
-        if let Some(limit) = event.draft.exceeded {
-            out.rewind(before);
-            return reject(
-                format!("after the VRL program, {limit}"),
-                record_of(&event),
-                false,
-                identity,
-                place,
-                out,
-            );
-        }
-        let row = &mut event.draft.row;
-        row.rename_repeated_fields();
-        if limits::size(row) > MAX_EVENT_BYTES {
-            // The row, since the event still has what the program removed.
-            let mut whole = Vec::new();
-            row.write_json(&mut whole);
-            reject(CUT.to_owned(), whole, true, identity, place, out);
-            cut(row);
-        }
-        append(row, identity, part, out);
-        part += 1;
+    #[cold]
+    fn reject(&mut self, reason: String, data: Vec<u8>, has_row: bool, identity: Identity) {
+        let mut origin = String::new();
+        identity.write_origin(0, &mut origin);
+        let arrival = self.place.arrival;
+        self.out.rejected.push(Rejected { reason, data, arrival, origin, seq: identity.seq, has_row });
     }
-    out.dropped += u64::from(part == 0);
 }
 
-fn cut(row: &mut Row) {
-    limits::cut(row);
-    row.parse_error = Some(row.keep(CUT));
-}
-
-#[inline]
-fn append(row: &mut Row, identity: Identity, part: usize, out: &mut Output) {
-    row.origin = Some(row.keep_with(|origin| identity.write_origin(part, origin)));
-    row.seq = Some(identity.seq);
-    row.write_json(&mut out.json);
-    out.rows += 1;
-    out.parse_errors += u64::from(row.parse_error.is_some());
-}
-
-#[cold]
-fn reject(reason: String, data: Vec<u8>, has_row: bool, identity: Identity, place: &Place, out: &mut Output) {
-    let mut origin = String::new();
-    identity.write_origin(0, &mut origin);
-    out.rejected.push(Rejected { reason, data, arrival: place.arrival, origin, seq: identity.seq, has_row });
-}
-
-/// A record that gives this event and no other.
 fn record_of(event: &Event) -> Vec<u8> {
-    let Some(batch) = event.cloudwatch else { return event.raw.into() };
+    let mut record = Vec::new();
+    write_record(event, &mut record);
+    record
+}
+
+/// Appends a record that gives this event and no other.
+fn write_record(event: &Event, out: &mut Vec<u8>) {
+    let Some(batch) = event.cloudwatch else { return out.extend_from_slice(event.raw.as_bytes()) };
     let [account, group, stream] = [batch.account, batch.group, batch.stream].map(json_escape_simd::escape);
     let head =
         format!(r#""messageType":"DATA_MESSAGE","owner":{account},"logGroup":{group},"logStream":{stream}"#);
-    format!(r#"{{{head},"logEvents":[{}]}}"#, batch.json).into()
+    out.extend_from_slice(format!(r#"{{{head},"logEvents":[{}]}}"#, batch.json).as_bytes());
 }

@@ -32,6 +32,7 @@ fn setting(name: &str) -> Result<Option<usize>> {
 
 #[tokio::main]
 async fn main() -> Result<()> {
+    silt_ingest::isolate_programs();
     let function = Function::start(env!("CARGO_CRATE_NAME"))?;
     let transformers = Transformers::new(function.config.clone());
     let remote = Arc::new(SelfInvocation::new()?);
@@ -79,20 +80,24 @@ async fn compact(
     source: &Name,
 ) -> Result<Value> {
     let lake = SourceLake::new(&function.store, source);
-    let replayed = replay_errors(&lake, transformers, || compactor.has_time_to_spare()).await;
+    let replay = replay_errors(&lake, transformers, &function.clock, || compactor.has_time_to_spare());
+    // One slow record can outlast the replay's share of the run. The source is compacted all the same.
+    let replayed = tokio::time::timeout(compactor.time_left() / 2, replay).await.unwrap_or_default();
     let report = compactor.run_source(&function.config, source).await?;
     let summary = json!(report);
     tracing::info!(%source, %summary, "compacted");
     if !report.yielded {
         let age =
             report.oldest_pending.map_or(0, |at| (function.clock)().duration_since(at).as_secs().max(0));
-        let quarantined = report.quarantined + replayed.as_ref().map_or(0, |tally| tally.quarantined);
+        let quarantined = report.quarantined + replayed.tally.quarantined;
         let mut metrics = vec![("BacklogAge", Unit::Seconds, age as u64)];
         // A metric is billed for each hour in which it has a value, and this one is nearly always zero.
         metrics.extend((quarantined > 0).then_some(("Quarantined", Unit::Count, quarantined)));
         function.emit(source, &metrics);
     }
-    replayed.context("replaying Firehose's errors")?;
+    if let Some(failure) = replayed.failures.first() {
+        bail!("replaying Firehose's errors: {failure}");
+    }
     match report.problems.first() {
         Some(problem) => bail!("{problem}"),
         None => Ok(summary),

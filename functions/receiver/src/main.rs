@@ -9,6 +9,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
+    silt_ingest::isolate_programs();
     let function = Function::start(env!("CARGO_CRATE_NAME"))?;
     let receiver = Receiver::new(function.config.clone(), function.store.clone());
     let handle = async |event: serde_json::Value, invocation: Invocation| {

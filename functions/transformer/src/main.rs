@@ -10,6 +10,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
+    silt_ingest::isolate_programs();
     let function = Function::start(env!("CARGO_CRATE_NAME"))?;
     let transformers = Transformers::new(function.config.clone());
     let handle = async |event, invocation: Invocation| {

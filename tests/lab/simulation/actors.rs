@@ -31,10 +31,12 @@ pub fn start_compactor(world: &Arc<World>, trigger: Trigger) {
     let mut compactor = Compactor::new(store.clone(), world.clock(), workers, trigger);
     compactor.policy = world.settings.policy.clone();
     let (transformers, owned) = (Transformers::new(world.config()), world.clone());
-    world.spawn(Role::Compactor, async move {
+    let role = if world.has_typo() { Role::MisledCompactor } else { Role::Compactor };
+    world.spawn(role, async move {
         let (world, lake) = (&owned, SourceLake::new(&store, &owned.lake.source));
-        let replayed = replay_errors(&lake, &transformers, || compactor.has_time_to_spare()).await;
-        world.count("replayed", replayed.map_or(0, |tally| tally.rows));
+        let replayed =
+            replay_errors(&lake, &transformers, &compactor.clock, || compactor.has_time_to_spare()).await;
+        world.count("replayed", replayed.tally.rows);
         match compactor.run_source(&transformers.config, &lake.source).await {
             Ok(report) => {
                 let abandoned =
@@ -44,6 +46,7 @@ pub fn start_compactor(world: &Arc<World>, trigger: Trigger) {
                     ("sealed", report.sealed),
                     ("duplicates", report.duplicates),
                     ("expired", report.expired),
+                    ("revived", report.revived),
                     ("quarantined", report.quarantined),
                     ("abandoned rebuilds", abandoned as u64),
                 ];

@@ -11,10 +11,11 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use silt_lake::{days, quarantine};
 use silt_store::Version;
 
-use super::world::{World, at_once};
+use super::world::{TYPO_DAYS, World, at_once};
 
 /// Stated here rather than read from the policy, so that a shorter grace is caught.
 const GRACE: SignedDuration = SignedDuration::from_hours(6);
+const UNDO_PERIOD: SignedDuration = days(3);
 
 struct Event {
     date: Date,
@@ -34,8 +35,8 @@ pub struct Audit {
     listed: BTreeMap<String, Option<Timestamp>>,
     /// Files that were listed and then deleted. A paused compactor may repeat that deletion at any time.
     deleted: BTreeSet<String>,
-    /// Objects of `raw/` that were ever quarantined.
-    set_aside: BTreeSet<String>,
+    /// Objects of `raw/` that were ever quarantined, and about when.
+    set_aside: BTreeMap<String, Timestamp>,
 }
 
 impl Audit {
@@ -54,15 +55,19 @@ impl Audit {
             if key.starts_with("tables/") {
                 self.read_file(world, key);
             } else if key.starts_with("quarantine/") {
-                self.set_aside
-                    .extend(at_once(quarantine::list(&world.lake)).into_iter().map(|item| item.note.from));
+                for item in at_once(quarantine::list(&world.lake)) {
+                    let data = at_once(world.lake.store.list(&quarantine::data_key(&world.lake, &item.id)));
+                    self.set_aside
+                        .entry(item.note.from)
+                        .or_insert(data.first().map_or(item.at, |data| data.modified));
+                }
             }
         }
         let files = table_files(world);
         let counts = self.count(files.iter().flat_map(|key| self.contents[key].1.iter().copied()));
         for (id, count) in counts.into_iter().enumerate() {
             if count == 0 && self.events[id].is_visible {
-                assert!(self.may_have_expired(world, id), "event {id} has vanished");
+                assert!(self.may_be_out_of_sight(world, id), "event {id} has vanished");
             }
             self.events[id].is_visible = count > 0;
         }
@@ -117,10 +122,10 @@ impl Audit {
             let exists = at_once(world.lake.store.get_if_present(key)).is_some();
             // A quarantined object would fail those queries anyway.
             assert!(
-                exists || now >= since + GRACE || self.set_aside.contains(key),
+                exists || now >= since + GRACE || self.set_aside.contains_key(key),
                 "{key} was deleted under a query"
             );
-            if !exists && !self.set_aside.contains(key) {
+            if !exists && !self.set_aside.contains_key(key) {
                 self.deleted.insert(key.clone());
             }
             exists
@@ -129,14 +134,22 @@ impl Audit {
     }
 
     fn may_have_expired(&self, world: &World, id: usize) -> bool {
+        world.settings.delete_after_days.is_some_and(|count| world.now() >= self.earliest_expiry(id, count))
+    }
+
+    /// A typo may hide an event for a time. [`Self::check_complete`] sees that it came back.
+    fn may_be_out_of_sight(&self, world: &World, id: usize) -> bool {
+        let typo_until = world.state().typo_until;
+        self.may_have_expired(world, id)
+            || typo_until.is_some_and(|until| until.min(world.now()) >= self.earliest_expiry(id, TYPO_DAYS))
+    }
+
+    fn earliest_expiry(&self, id: usize, delete_after_days: u16) -> Timestamp {
         let date = self.events[id].date;
         let first_landed =
             self.events.iter().filter(|event| event.date == date).map(|event| event.landed_at).min().unwrap();
         let end_of_day = Offset::UTC.to_timestamp(date.tomorrow().unwrap().into()).unwrap();
-        world
-            .settings
-            .delete_after_days
-            .is_some_and(|count| world.now() >= end_of_day.max(first_landed) + days(count))
+        end_of_day.max(first_landed) + days(delete_after_days)
     }
 
     /// A search must find all that had landed when it began. `unreadable` is what it said it had to leave out.
@@ -157,15 +170,15 @@ impl Audit {
         };
         for why in unreadable {
             assert!(
-                self.poison.iter().chain(&self.set_aside).any(|key| why.contains(key)),
+                self.poison.iter().chain(self.set_aside.keys()).any(|key| why.contains(key)),
                 "a search lost {why}"
             );
         }
         for (id, event) in self.events.iter().enumerate().filter(|(id, _)| counts[*id] == 0) {
             let is_elsewhere =
-                event.keys.iter().any(|key| key.starts_with("errors/") || self.set_aside.contains(key));
+                event.keys.iter().any(|key| key.starts_with("errors/") || self.set_aside.contains_key(key));
             let is_excused =
-                event.landed_at >= started_at || is_elsewhere || self.may_have_expired(world, id);
+                event.landed_at >= started_at || is_elsewhere || self.may_be_out_of_sight(world, id);
             assert!(is_excused, "a search missed event {id}");
         }
     }
@@ -182,7 +195,13 @@ impl Audit {
         }
         let quarantined: BTreeSet<_> =
             at_once(quarantine::list(&world.lake)).into_iter().map(|item| item.note.from).collect();
-        assert_eq!(quarantined, self.poison, "quarantine should hold the poison and nothing else");
+        assert!(quarantined.is_subset(&self.poison), "quarantine should hold nothing but the poison");
+        for key in self.poison.difference(&quarantined) {
+            let kept = world.settings.delete_after_days.map(|count| days(count) + UNDO_PERIOD);
+            let has_expired =
+                self.set_aside.get(key).zip(kept).is_some_and(|(at, kept)| world.now() >= *at + kept);
+            assert!(has_expired, "{key} is not in quarantine");
+        }
         let manifest = at_once(world.lake.snapshot()).manifest;
         let rows: u64 = manifest.partitions.values().map(|partition| partition.rows).sum();
         assert_eq!(rows, counts.iter().sum::<usize>() as u64, "the manifest miscounts its rows");

@@ -8,6 +8,7 @@ use silt_compact::Trigger;
 use silt_ingest::{Transformers, retry_quarantined};
 use silt_lake::quarantine;
 use silt_register::Hint;
+use silt_store::PutMode;
 
 use super::Totals;
 use super::actors::{scheduled, start_compactor, start_reader, start_registrar};
@@ -44,6 +45,10 @@ impl History {
                 9..11 => start_compactor(&world, Trigger::Command { seal: random.u8(..3) == 0 }),
                 11..15 => self.deliver_events(),
                 15 => start_reader(&world),
+                16 if world.settings.has_typo && world.state().typo_until.is_none() => {
+                    self.make_typo(&mut producer)
+                }
+                16 if random.bool() => self.empty_run_record(),
                 16 => producer.produce(&world),
                 _ => world.advance(SignedDuration::from_mins(
                     random.choice([5, 5, 20, 70, 400, 1500, 4500]).unwrap(),
@@ -53,6 +58,25 @@ impl History {
                 self.step();
             }
         }
+    }
+
+    /// Shortens the retention for just under the three days in which that can be undone.
+    fn make_typo(&mut self, producer: &mut Producer) {
+        let world = self.world.clone();
+        world.advance(SignedDuration::from_hours(30));
+        world.state().typo_until = Some(world.now() + SignedDuration::from_hours(71));
+        start_compactor(&world, Trigger::Command { seal: false });
+        for _ in 0..300 {
+            self.step();
+        }
+        // Some of these belong to days that have just expired.
+        producer.produce(&world);
+        start_compactor(&world, Trigger::Command { seal: world.random().bool() });
+    }
+
+    fn empty_run_record(&self) {
+        let lake = &self.world.lake;
+        at_once(lake.store.put(&lake.state_key("run.json"), Default::default(), PutMode::Overwrite));
     }
 
     /// Events are lost, repeated and out of order, but registrars run one at a time.
@@ -75,12 +99,15 @@ impl History {
         let world = self.world.clone();
         world.state().is_calm = true;
         world.state().denied.clear();
+        let now = world.now();
+        world.state().typo_until.iter_mut().for_each(|until| *until = now.min(*until));
         self.settle();
         // Only a person can tell poison from an object that happened to be there at every crash.
         for _ in 0..30 {
             self.cycle(scheduled(&world), 20);
             let manifest = at_once(world.lake.snapshot()).manifest;
             if manifest.append.is_none()
+                && at_once(world.lake.store.list("errors/")).is_empty()
                 && at_once(world.lake.scan(&manifest, &silt_lake::Scan::EVERYTHING)).pending.is_empty()
             {
                 break;
@@ -133,6 +160,9 @@ impl History {
         assert!(self.steps < MAX_STEPS, "the compactor does not come to rest");
         self.processes.append(&mut world.state().spawned);
         world.advance(SignedDuration::from_millis(10));
+        if !world.has_typo() {
+            self.processes.retain(|process| process.role != Role::MisledCompactor);
+        }
         let awake =
             (0..self.processes.len()).filter(|index| self.processes[*index].paused_until <= world.now());
         if let Some(index) = world.random().choice(awake.collect::<Vec<_>>()) {

@@ -11,6 +11,8 @@ mod faults;
 mod history;
 mod producer;
 mod world;
+#[cfg(test)]
+mod wrong_clock;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -52,6 +54,7 @@ fn nothing_is_lost_or_doubled_in_a_thousand_histories() {
         "sealed",
         "duplicates",
         "expired",
+        "revived",
         "quarantined",
         "abandoned rebuilds",
         "replayed",

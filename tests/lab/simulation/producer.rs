@@ -67,6 +67,11 @@ impl Producer {
 
     fn firehose_error(&self, world: &World) {
         let key = format!("{}processing-failed/{}.gz", world.lake.errors_folder(), self.objects);
+        if world.random().u8(..6) == 0 {
+            world.state().deadly.insert(key.clone());
+            world.audit.lock().unwrap().poison.insert(key.clone());
+            return land(world, &key, b"");
+        }
         let (id, time) = self.event(world, &key);
         let data =
             base64_simd::STANDARD.encode_to_string(json!({"time": time, "msg": id.to_string()}).to_string());

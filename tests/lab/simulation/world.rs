@@ -18,9 +18,13 @@ use super::Totals;
 use super::audit::Audit;
 use super::catalog::Tables;
 
+pub const TYPO_DAYS: u16 = 1;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Compactor,
+    /// One that has read the typo. It is stopped when that is put right.
+    MisledCompactor,
     Worker,
     Registrar,
     Reader,
@@ -36,6 +40,7 @@ pub struct Process {
 pub struct Settings {
     pub has_glue: bool,
     pub delete_after_days: Option<u16>,
+    pub has_typo: bool,
     pub policy: Policy,
     /// The chance of each kind of fault at each request.
     pub trouble: f64,
@@ -58,6 +63,8 @@ pub struct State {
     pub deadly: BTreeSet<String>,
     pub denied: BTreeSet<String>,
     pub tables: Tables,
+    /// Until when silt.yaml says `delete_after_days: 1` by mistake. It stays set once that time is past.
+    pub typo_until: Option<Timestamp>,
     /// Whether anything that a reader can see may have changed.
     pub is_changed: bool,
     pub written: Vec<String>,
@@ -86,6 +93,7 @@ impl World {
         let settings = Settings {
             has_glue: random.u8(..5) > 0,
             delete_after_days: (random.u8(..4) == 0).then(|| random.u16(2..12)),
+            has_typo: random.u8(..3) == 0,
             policy,
             trouble: random.choice([0.002, 0.005, 0.01, 0.03]).unwrap(),
             trace,
@@ -120,12 +128,17 @@ impl World {
         self.millis.fetch_add(time.as_millis() as i64, Relaxed);
     }
 
+    pub fn has_typo(&self) -> bool {
+        self.state().typo_until.is_some_and(|until| self.now() < until)
+    }
+
     /// Each process reads the config anew, and may find other typed columns in it.
     pub fn config(&self) -> Config {
         let mut config = Config::absent();
         let mut source = silt_config::Source::default();
+        let typo = self.has_typo().then_some(TYPO_DAYS);
         source.retention.delete_after_days =
-            self.settings.delete_after_days.and_then(|count| count.try_into().ok());
+            typo.or(self.settings.delete_after_days).and_then(|count| count.try_into().ok());
         if self.random().u8(..6) == 0 {
             source.columns.insert("code".into(), silt_config::ColumnType::Int);
         }

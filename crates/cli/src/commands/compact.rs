@@ -44,12 +44,13 @@ impl Compact {
             }
         });
         let runs = sources.iter().map(async |source| {
-            let replayed = replay_errors(&SourceLake::new(&store, source), &transformers, || true).await;
+            let replayed =
+                replay_errors(&SourceLake::new(&store, source), &transformers, &compactor.clock, || true)
+                    .await;
             let mut report = compactor.run_source(&transformers.config, source).await?;
-            match replayed {
-                Ok(tally) => report.quarantined += tally.quarantined,
-                Err(error) => report.problems.push(format!("Firehose's errors were not replayed: {error}")),
-            }
+            report.quarantined += replayed.tally.quarantined;
+            let not_replayed = |error| format!("Firehose's errors were not replayed: {error}");
+            report.problems.extend(replayed.failures.iter().map(not_replayed));
             anyhow::Ok(report)
         });
         let results = join_all(runs).await;
@@ -80,6 +81,7 @@ fn summarise(report: &Report) -> String {
         ("sealed", report.sealed, "day"),
         ("dropped", report.duplicates, "duplicate"),
         ("retired", report.expired, "day"),
+        ("brought back", report.revived, "day"),
         ("deleted", report.deleted_objects, "old object"),
     ];
     let others = others

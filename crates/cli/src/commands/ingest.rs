@@ -6,8 +6,8 @@ use anyhow::{Context as _, Result, ensure};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use silt_config::Name;
-use silt_ingest::files::{Ingested, Input, OnRead, ingest};
-use silt_ingest::{IngestError, OWN_FOLDERS, Transformers};
+use silt_ingest::files::{Ingested, Ingester, Input, OnRead};
+use silt_ingest::{IngestError, OWN_FOLDERS, Tally, Transformers, ensure_program_is_known};
 use silt_lake::{SourceLake, system_clock};
 use walkdir::WalkDir;
 
@@ -15,9 +15,8 @@ use super::{exit_code, parse_time};
 use crate::context::Context;
 use crate::terminal::{complain, counted, progress, say, size};
 
-/// Small files wait mostly on the store. Large ones keep two cores busy each, and hold about 100 MB.
-const SMALL_FILES_AT_ONCE: usize = 32;
-const SMALL_FILE_BYTES: u64 = 256 << 10;
+/// Small files wait mostly on the store.
+const FILES_AT_ONCE: usize = 32;
 
 /// Transform files, folders or s3:// prefixes into the lake. What was ingested before is skipped
 #[derive(clap::Args)]
@@ -38,9 +37,10 @@ impl Ingest {
         let transformers = Transformers::new(context.config()?);
         let transformer = transformers.of(&self.source)?;
         let (lake, now) = (SourceLake::new(&context.store()?, &self.source), system_clock()());
-        if transformers.config.path.is_none() && lake.run_record().await?.0.retention.is_some() {
+        if transformers.config.path.is_none() && lake.recorded_settings().await?.is_some() {
             return Err(IngestError::NeedsConfig(self.source).into());
         }
+        ensure_program_is_known(&lake, &transformers.config).await?;
         let mut inputs = Vec::new();
         for path in &self.paths {
             inputs
@@ -51,51 +51,76 @@ impl Ingest {
             let bar = bar.clone();
             move |bytes| bar.inc(bytes)
         });
-        let (small, large): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| input.size < SMALL_FILE_BYTES);
-        let (mut total, mut new_files, mut known_files, mut failed) = (Ingested::default(), 0, 0, false);
-        for (inputs, at_once) in
-            [(small, SMALL_FILES_AT_ONCE), (large, std::thread::available_parallelism()?.get())]
-        {
-            let arrival = |input: &Input| self.arrival.unwrap_or(input.arrival(now));
-            let runs = stream::iter(inputs)
-                .map(|input| ingest(&lake, transformer.clone(), input, arrival(input), on_read.clone()));
-            let mut runs = runs.buffer_unordered(at_once);
-            while let Some(result) = runs.next().await {
-                match result {
-                    Ok(done) if done.new_bytes == 0 && done.known_bytes > 0 => known_files += 1,
-                    Ok(done) => {
-                        total.tally += done.tally;
-                        total.new_bytes += done.new_bytes;
-                        new_files += 1;
+        let ingester = &Ingester::new(lake, transformer, on_read);
+        let runs =
+            stream::iter(&inputs).map(async |input| (input, ingester.ingest(input, self.arrival, now).await));
+        let mut runs = runs.buffer_unordered(FILES_AT_ONCE);
+        let mut totals = Totals::default();
+        let mut succeeded = true;
+        while let Some((input, result)) = runs.next().await {
+            match result {
+                Ok(ingested) => {
+                    if ingested.is_line_waiting {
+                        bar.suspend(|| complain(format_args!("{}: {LINE_WAITS}", input.name())));
                     }
-                    Err(error @ IngestError::Unreadable { .. }) => {
-                        bar.suspend(|| complain(error));
-                        failed = true;
-                    }
-                    Err(error) => return Err(error.into()),
+                    totals.add(ingested);
                 }
+                Err(error @ IngestError::Unreadable { .. }) => {
+                    bar.suspend(|| complain(error));
+                    succeeded = false;
+                }
+                Err(error) => return Err(error.into()),
             }
         }
         bar.finish_and_clear();
-        let Ingested { tally, new_bytes, .. } = total;
-        let mut parts = vec![format!(
+        say(format_args!("{}: {}", self.source, totals.describe()));
+        Ok(exit_code(succeeded))
+    }
+}
+
+const LINE_WAITS: &str = "its last line has no newline and may still be written to, so it was left out. \
+    Ingest the file again when the line has one, or an hour after the last write";
+
+#[derive(Default)]
+struct Totals {
+    tally: Tally,
+    new_bytes: u64,
+    new_files: u64,
+    known_files: u64,
+}
+
+impl Totals {
+    fn add(&mut self, ingested: Ingested) {
+        if ingested.new_bytes == 0 && ingested.known_bytes > 0 {
+            self.known_files += 1;
+        } else {
+            self.tally += ingested.tally;
+            self.new_bytes += ingested.new_bytes;
+            self.new_files += 1;
+        }
+    }
+
+    fn describe(&self) -> String {
+        let Tally { rows, parse_errors, guessed_times, dropped, quarantined } = self.tally;
+        let guessed_share = 100.0 * guessed_times as f64 / rows.max(1) as f64;
+        let mut text = format!(
             "{} from {} ({})",
-            counted(tally.rows, "row"),
-            counted(new_files, "file"),
-            size(new_bytes)
-        )];
-        parts.extend((known_files > 0).then(|| format!("{} already ingested", counted(known_files, "file"))));
-        parts.extend(
-            (tally.parse_errors > 0).then(|| format!("{} kept unparsed", counted(tally.parse_errors, "row"))),
+            counted(rows, "row"),
+            counted(self.new_files, "file"),
+            size(self.new_bytes)
         );
-        parts.extend(
-            (tally.dropped > 0).then(|| format!("{} dropped by your rules", counted(tally.dropped, "event"))),
-        );
-        parts.extend(
-            (tally.quarantined > 0).then(|| format!("{} in quarantine", counted(tally.quarantined, "event"))),
-        );
-        say(format_args!("{}: {}", self.source, parts.join(", ")));
-        Ok(exit_code(!failed))
+        for (count, noun, what) in [
+            (self.known_files, "file", "already ingested"),
+            (parse_errors, "row", "kept unparsed"),
+            (guessed_times, "row", &format!("({guessed_share:.1}%) with a guessed time")),
+            (dropped, "event", "dropped by your rules"),
+            (quarantined, "event", "in quarantine"),
+        ] {
+            if count > 0 {
+                text += &format!(", {} {what}", counted(count, noun));
+            }
+        }
+        text
     }
 }
 

@@ -11,6 +11,7 @@ mod ingest;
 mod init;
 mod quarantine;
 mod register;
+mod retention;
 mod schema;
 mod search;
 mod ship;
@@ -44,6 +45,7 @@ pub(crate) enum Command {
     Schema(schema::Schema),
     Register(register::Register),
     Status(status::Status),
+    Retention(retention::Retention),
     Cost(cost::Cost),
     #[command(subcommand)]
     Quarantine(quarantine::Quarantine),
@@ -67,6 +69,7 @@ impl Command {
             Self::Schema(command) => command.run(context).await,
             Self::Register(command) => command.run(context).await,
             Self::Status(command) => command.run(context).await,
+            Self::Retention(command) => command.run(context).await,
             Self::Cost(command) => command.run(context).await,
             Self::Quarantine(command) => command.run(context).await,
         }

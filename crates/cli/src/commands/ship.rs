@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -8,9 +9,10 @@ use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use silt_config::{Config, Name};
 use silt_firehose::Writer;
-use silt_ingest::{Transformers, deliver_envelopes};
+use silt_ingest::{IngestError, Transformers, deliver_envelopes, ensure_program_is_known};
 use silt_lake::{SourceLake, system_clock};
 use silt_ship::{Follower, Piped, Round, Settings, State, StateFile};
+use silt_transform::Transformer;
 
 use super::exit_code;
 use crate::context::Context;
@@ -51,13 +53,43 @@ pub(crate) struct Ship {
 
 enum Destination {
     Firehose(Writer, String),
-    Lake(SourceLake),
+    Lake(Box<LakeWriter>),
+}
+
+struct LakeWriter {
+    lake: SourceLake,
+    config: Config,
+    is_program_known: Cell<bool>,
+}
+
+impl LakeWriter {
+    /// Without a config this asks the lake every time, since the source may be given a program at any moment.
+    async fn check_program(&self) -> silt_ingest::Result<()> {
+        if !self.is_program_known.get() {
+            ensure_program_is_known(&self.lake, &self.config).await?;
+            self.is_program_known.set(self.config.path.is_some());
+        }
+        Ok(())
+    }
+
+    async fn write(&self, transformer: &Transformer, state: &mut State) -> Result<()> {
+        self.check_program().await?;
+        deliver_envelopes(&self.lake, transformer, &state.outbox, state.packed_at).await?;
+        state.outbox.clear();
+        Ok(())
+    }
 }
 
 impl Ship {
     pub(crate) async fn run(mut self, context: &Context) -> Result<ExitCode> {
         let (config, clock) = (context.config()?, system_clock());
         let destination = self.destination(context, &config)?;
+        // An outage is no reason not to start: each delivery checks again.
+        if let Destination::Lake(writer) = &destination
+            && let Err(error @ IngestError::NeedsConfig(_)) = writer.check_program().await
+        {
+            return Err(error.into());
+        }
         let settings = Arc::new(Settings {
             transformer: Transformers::new(config).of(&self.source)?,
             host: self.host.clone().unwrap_or_else(|| gethostname::gethostname().display().to_string()),
@@ -127,7 +159,9 @@ impl Ship {
             return Ok(Destination::Firehose(Writer::default(), stream.clone()));
         }
         if context.names_lake {
-            return Ok(Destination::Lake(SourceLake::new(&context.store()?, &self.source)));
+            let lake = SourceLake::new(&context.store()?, &self.source);
+            let writer = LakeWriter { lake, config: config.clone(), is_program_known: Cell::new(false) };
+            return Ok(Destination::Lake(Box::new(writer)));
         }
         ensure!(
             config.path.is_some(),
@@ -155,11 +189,7 @@ impl Ship {
                 Destination::Firehose(writer, stream) => {
                     writer.put(stream, &mut state.outbox, PATIENCE).await.map_err(Into::into)
                 }
-                Destination::Lake(lake) => {
-                    let stored =
-                        deliver_envelopes(lake, &settings.transformer, &state.outbox, state.packed_at).await;
-                    stored.map(|_| state.outbox.clear()).map_err(Into::into)
-                }
+                Destination::Lake(writer) => writer.write(&settings.transformer, state).await,
             };
             file.save(state)?;
             match attempt {

@@ -87,17 +87,27 @@ fn describe(status: &SourceStatus, now: Timestamp) -> String {
         ("unsealed", amount(&status.unsealed)),
         ("sealed", amount(&status.sealed)),
         ("cold", amount(&status.cold)),
+        (
+            "expired",
+            amount(&status.expired)
+                + if status.expired.days > 0 { ", which a longer retention would bring back" } else { "" },
+        ),
         ("small files", status.small_files.to_string()),
         ("parse errors", format!("{:.2}% of rows", 100.0 * status.parse_error_share)),
+        ("time guessed", format!("{:.2}% of rows", 100.0 * status.guessed_time_share)),
+        ("columns", format!("{} of {}", status.columns.used, status.columns.cap)),
         ("quarantine", status.quarantined.to_string()),
         ("Glue", glue),
     ];
     let health = match status.health {
+        Health::Healthy if !status.warnings.is_empty() => "working, with warnings",
         Health::Healthy => "healthy",
+        Health::Quiet if !status.warnings.is_empty() => "quiet, with warnings",
         Health::Quiet => "quiet (nothing is wrong, and no logs have come lately)",
         Health::Broken => "BROKEN",
     };
-    let problems: String = status.problems.iter().map(|problem| format!("\n  ! {problem}")).collect();
+    let problems = status.problems.iter().chain(&status.warnings);
+    let problems: String = problems.map(|problem| format!("\n  ! {problem}")).collect();
     let facts: String = facts.iter().map(|(label, value)| format!("\n  {label:<13}{value}")).collect();
     format!("{}: {health}{problems}{facts}", status.source)
 }

@@ -1,4 +1,3 @@
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,7 +10,7 @@ use silt_lake::system_clock;
 
 use super::parse_time;
 use crate::context::Context;
-use crate::terminal::complain;
+use crate::terminal::{complain, print_json};
 
 /// Print the rows of a file, or of standard input, as JSON lines
 #[derive(clap::Args)]
@@ -33,18 +32,18 @@ impl Transform {
         let file = self.file.filter(|path| path.as_os_str() != "-");
         let file =
             file.map(|path| Input::file(&path).with_context(|| path.display().to_string())).transpose()?;
-        let arrival = self.arrival.or(file.as_ref().map(|file| file.arrival(clock())));
+        let is_piped = file.is_none();
         let input = file.unwrap_or_else(|| Input::standard_input(self.arrival.unwrap_or_else(&*clock)));
         let mut written = Ok(());
         transform(
             &input,
             transformer,
-            || arrival.unwrap_or_else(&*clock),
+            || input.arrival(self.arrival.or_else(|| is_piped.then(&*clock)), clock()),
             |output| {
                 for event in &output.rejected {
                     complain(format_args!("event {} would go to quarantine: {}", event.seq, event.reason));
                 }
-                written = io::stdout().write_all(&output.json);
+                written = print_json(&output.json);
                 written.is_ok()
             },
         )?;

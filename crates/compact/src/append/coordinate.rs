@@ -98,7 +98,7 @@ impl Run<'_> {
         }
         let generations =
             self.manifest().partitions.iter().map(|(date, live)| (*date, live.generation)).collect();
-        Plan { generations, tasks: batches.into_iter().map(Task::Append).collect() }
+        Plan { generations, tasks: batches.into_iter().map(Task::Append).collect(), ..Plan::default() }
     }
 
     async fn commit(&mut self, underway: &Underway) -> Result<()> {
@@ -151,12 +151,11 @@ fn add_file(manifest: &mut Manifest, plan: u64, file: &FileReport, now: Timestam
     let new =
         || Partition { generation: plan, first_write: now, generation_since: now, ..Partition::default() };
     let partition = manifest.partitions.entry(file.date).or_insert_with(new);
-    partition.rows += file.counts.rows;
+    partition.add_rows(file.date, file.counts.rows, now);
+    partition.guessed_times += file.counts.guessed_times;
     partition.parse_errors += file.counts.parse_errors;
     partition.bytes += file.bytes;
     partition.files += 1;
     partition.small_files +=
         u64::from(file.name.parse().is_ok_and(|name: FileName| name.is_worth_merging(file.bytes)));
-    partition.last_append = now;
-    partition.unsealed_since.get_or_insert(now);
 }

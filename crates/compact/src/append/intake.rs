@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
-use indexmap::IndexSet;
 use silt_lake::{Columns, RawRows};
 use silt_row::Row;
 use silt_table::{Duplicates, Effort, Sorter, WrittenFile, write_files};
@@ -18,10 +17,10 @@ pub(super) struct Intake {
     current: Option<(String, RawRows)>,
     row: Row,
     sorter: Sorter,
-    /// Rows that wait for columns, and the fields that they wait for, in order of appearance.
+    /// Rows that wait for columns, and for each the fields that it waits for.
     waiting: Vec<Row>,
     waiting_bytes: usize,
-    new_fields: IndexSet<String>,
+    new_fields: Vec<Vec<String>>,
     /// Objects that are not gzipped rows, and why not.
     pub rejected: BTreeMap<String, String>,
 }
@@ -35,7 +34,7 @@ impl Intake {
             sorter: Sorter::new(columns, Effort::Quick),
             waiting: Vec::new(),
             waiting_bytes: 0,
-            new_fields: IndexSet::new(),
+            new_fields: Vec::new(),
             rejected: BTreeMap::new(),
         }
     }
@@ -49,11 +48,11 @@ impl Intake {
     }
 
     /// Takes in what is queued. If it returns fields, claim them, pass on the columns and call it again.
-    pub(super) fn advance(&mut self) -> Result<Vec<String>> {
+    pub(super) fn advance(&mut self) -> Result<Vec<Vec<String>>> {
         self.waiting_bytes = 0;
-        for row in std::mem::take(&mut self.waiting) {
-            self.row = row;
-            self.take_row()?;
+        // These have made their claim, so whatever has no column now goes to `attrs`.
+        for mut row in std::mem::take(&mut self.waiting) {
+            self.sorter.push(&mut row)?;
         }
         let open = |(path, bytes)| (path, RawRows::new(bytes));
         while self.waiting_bytes < MAX_WAITING_BYTES
@@ -74,13 +73,13 @@ impl Intake {
                 }
             }
         }
-        Ok(self.new_fields.drain(..).collect())
+        Ok(std::mem::take(&mut self.new_fields))
     }
 
     fn take_row(&mut self) -> Result<()> {
         let unclaimed = self.sorter.try_push(&mut self.row)?;
         if !unclaimed.is_empty() {
-            self.new_fields.extend(unclaimed);
+            self.new_fields.push(unclaimed);
             self.waiting_bytes += self.row.held_bytes();
             self.waiting.push(self.row.clone());
         }

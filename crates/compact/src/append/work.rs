@@ -162,7 +162,7 @@ async fn take_in(
             if new_fields.is_empty() {
                 break;
             }
-            intake.use_columns(lake.change_columns(|columns| columns.admit(&new_fields)).await?);
+            intake.use_columns(lake.change_columns(|columns| columns.claim(&new_fields)).await?);
         }
     }
     Ok(intake)

@@ -7,12 +7,13 @@ use jiff::civil::Date;
 use silt_lake::{DataFile, Manifest, PARALLEL_REQUESTS, Partition, RetiredItem, Stage, days};
 use silt_table::TableFile;
 
+use super::revive;
 use super::split::{merge_tasks, seal_tasks, whole_seal_task};
 use super::work::naming_the_file;
 use crate::plan::{Counts, Plan, Rebuild, Task, TaskReport};
 use crate::run::Run;
 use crate::supervise::Underway;
-use crate::{CompactError, Progress, Result, Trigger};
+use crate::{CompactError, Progress, Result, Trigger, retention};
 
 const MAX_PARTITIONS_PER_PLAN: usize = 256;
 /// A plan takes no further partition once it has this many tasks' worth.
@@ -30,6 +31,9 @@ impl Run<'_> {
         let mut underway = match (self.manifest().rebuild.clone(), self.rebuild.take()) {
             (Some(open), Some(underway)) if underway.open == open => underway,
             (Some(open), _) => self.resume(open).await?,
+            (None, _) if let Some(plan) = self.plan_revivals() => {
+                self.open(plan, |manifest| &mut manifest.rebuild).await?
+            }
             // A backlog comes first, and would only make the work stale.
             (None, _) if !self.queue.is_empty() || self.scanned_at.is_none() => return Ok(false),
             (None, _) => match self.due_for_rebuild() {
@@ -52,6 +56,17 @@ impl Run<'_> {
         Ok(true)
     }
 
+    /// A plan for the wrongly expired days that have had rows since, if there are any.
+    fn plan_revivals(&self) -> Option<Plan> {
+        let manifest = self.manifest();
+        let days = retention::wrongly_expired(manifest, &self.settings.retention, self.compactor.now());
+        let days = days
+            .filter(|day| manifest.partitions.contains_key(&day.date) && !self.rebuilt.contains(&day.date));
+        let revivals: BTreeMap<Date, u64> =
+            days.take(MAX_PARTITIONS_PER_PLAN).map(|day| (day.date, day.partition.generation)).collect();
+        (!revivals.is_empty()).then(|| Plan { revivals, ..Plan::default() })
+    }
+
     fn due_for_rebuild(&self) -> Vec<(Date, Stage)> {
         let (policy, now) = (&self.compactor.policy, self.compactor.now());
         let seal_all = matches!(self.compactor.trigger, Trigger::Command { seal: true });
@@ -59,7 +74,8 @@ impl Run<'_> {
         let mut due = Vec::new();
         for (date, partition) in self.manifest().partitions.iter().rev() {
             let forced = partition.unsealed_since.filter(|_| seal_all).map(|_| Stage::Seal);
-            let stage = forced.or_else(|| policy.rebuild_due(*date, partition, &self.source.retention, now));
+            let stage =
+                forced.or_else(|| policy.rebuild_due(*date, partition, &self.settings.retention, now));
             if let Some(stage) = stage.filter(|_| !self.rebuilt.contains(date)) {
                 due.push((*date, stage));
                 tasks += partition.bytes / policy.rebuild_bytes;
@@ -163,6 +179,22 @@ impl Run<'_> {
             next.retire(RetiredItem::Generation { date: *date, generation: old.generation });
             next.partitions.insert(*date, new);
         }
+        for (date, expired_generation) in &underway.plan.revivals {
+            match revive::join(
+                &self.lake,
+                &mut next,
+                *date,
+                *expired_generation,
+                generation,
+                self.compactor.now(),
+            )
+            .await
+            {
+                Ok(()) => done.revived += 1,
+                Err(CompactError::Broken(why)) => _ = failed.insert(*date, why),
+                Err(error) => return Err(error),
+            }
+        }
         for (date, why) in &failed {
             next.retire(RetiredItem::Generation { date: *date, generation });
             done.problems.push(self.abandon(&mut next, *date, why));
@@ -213,6 +245,7 @@ impl Run<'_> {
             generation,
             rows: old.rows - (before.rows - after.rows),
             parse_errors: old.parse_errors - (before.parse_errors - after.parse_errors),
+            guessed_times: (old.guessed_times + after.guessed_times).saturating_sub(before.guessed_times),
             bytes: files.iter().map(|file| file.size).sum(),
             files: files.len() as u64,
             small_files: files.iter().filter(|file| file.name.is_worth_merging(file.size)).count() as u64,

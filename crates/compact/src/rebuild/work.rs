@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use futures::channel::mpsc;
 use futures::{SinkExt, StreamExt, TryStreamExt, stream};
-use silt_lake::{Columns, SourceLake, Stage};
+use silt_lake::{Columns, SourceLake, Stage, Withdrawn};
 use silt_row::Row;
 use silt_store::off_thread;
 use silt_table::{
@@ -28,9 +28,9 @@ pub(crate) async fn work(lake: &SourceLake, order: &Order, task: &Rebuild) -> Re
         Stage::Seal => (Effort::Thorough, Duplicates::Drop),
         _ => (Effort::Quick, Duplicates::Keep),
     };
-    let columns = lake.columns().await?;
+    let (columns, withdrawn) = futures::try_join!(lake.columns(), lake.withdrawn())?;
     let sorter = Sorter::new(columns.clone(), effort);
-    let mut gathered = Box::new(Gathered { times: times.clone(), columns, sorter, rows: 0 });
+    let mut gathered = Box::new(Gathered { times: times.clone(), columns, withdrawn, sorter, rows: 0 });
 
     let (sender, mut groups) = mpsc::channel(1);
     let gather = async move {
@@ -69,11 +69,15 @@ async fn fetch(
         counts.insert(input.name.clone(), (&file.summary()?).into());
         for index in 0..file.footer().num_row_groups() {
             let mut group = file.row_group(index);
-            let mut rows = group.rows_around(times).await?;
-            if shares > 1 {
-                rows = group.rows_placed(rows, block_bits, |hash| hash % shares == share).await?;
-            }
-            if let Some(batches) = group.read(rows, |_| true, Strings::Views).await? {
+            let read = async {
+                let mut rows = group.rows_around(times).await?;
+                if shares > 1 {
+                    rows = group.rows_placed(rows, block_bits, |hash| hash % shares == share).await?;
+                }
+                group.read(rows, |_| true, Strings::Views).await
+            };
+            let in_file = |error| naming_the_file(lake, &format!("{folder}{}", input.name), error);
+            if let Some(batches) = read.await.map_err(in_file)? {
                 // The receiver only goes away with an error of its own.
                 _ = groups.feed(batches).await;
             }
@@ -94,6 +98,7 @@ pub(super) fn naming_the_file(lake: &SourceLake, key: &str, error: TableError) -
 struct Gathered {
     times: RangeInclusive<i64>,
     columns: Columns,
+    withdrawn: Withdrawn,
     sorter: Sorter,
     rows: u64,
 }
@@ -107,7 +112,9 @@ impl Gathered {
             for index in 0..batch.num_rows() {
                 if self.times.contains(&rows.millis(index)) {
                     rows.fill(index, &mut row)?;
-                    self.sorter.push(&mut row)?;
+                    if !self.withdrawn.contains(&row) {
+                        self.sorter.push(&mut row)?;
+                    }
                     self.rows += 1;
                 }
             }

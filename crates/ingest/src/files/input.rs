@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use jiff::Timestamp;
+use silt_logfile::{Found, Stream, as_text};
 use silt_row::EARLIEST_TIME;
 use silt_store::{Entry, SharedStore};
 
-use super::decompress::{Stream, as_text};
+use crate::IngestError;
 
 const DOWNLOAD_BYTES: u64 = 16 << 20;
+/// Less, since many objects may be open and waiting for their turn.
+const FIRST_DOWNLOAD_BYTES: u64 = 1 << 20;
 
 /// Hears how many stored bytes were just read.
 pub type OnRead = Arc<dyn Fn(u64) + Send + Sync>;
@@ -22,6 +25,15 @@ pub struct Input {
     /// The arrival time of its events, unless the caller knows better.
     pub modified: Timestamp,
     location: Location,
+}
+
+/// When some events arrived, and when they are being read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arrival {
+    /// Stands in for an event's time or year where it has none.
+    pub time: Timestamp,
+    /// An event's own time is believed up to a day after this.
+    pub now: Timestamp,
 }
 
 #[derive(Clone)]
@@ -50,9 +62,12 @@ impl Input {
         Self { size: 0, modified: now, location: Location::StandardInput }
     }
 
-    /// Reproducible builds and some archives date every file 1970 or 1980, which says nothing of its events.
-    pub fn arrival(&self, now: Timestamp) -> Timestamp {
-        if self.modified < EARLIEST_TIME { now } else { self.modified }
+    /// When its events arrived: at `stated`, or else when the file was last written.
+    pub fn arrival(&self, stated: Option<Timestamp>, now: Timestamp) -> Arrival {
+        match stated {
+            Some(time) => Arrival { time, now: time },
+            None => Arrival { time: arrival_of_file(self.modified, now), now },
+        }
     }
 
     pub fn name(&self) -> String {
@@ -63,17 +78,24 @@ impl Input {
         }
     }
 
-    /// Stays the same when the file is named by another route, rotated or compressed.
+    pub(super) fn unreadable(&self, error: io::Error) -> IngestError {
+        IngestError::Unreadable { input: self.name(), cause: error.to_string() }
+    }
+
+    /// The file on disk, unless this is an object, a pipe or a device.
+    pub(super) fn on_disk(&self) -> Option<Found> {
+        let Location::File(path) = &self.location else { return None };
+        Found::at(path.canonicalize().ok()?)
+    }
+
+    /// What tells inputs apart where rotation does not come into it.
     pub(super) fn identity(&self) -> String {
-        let host = gethostname::gethostname();
-        let path = match &self.location {
-            Location::File(path) => path,
-            Location::Object(..) => return self.name(),
+        match &self.location {
+            Location::Object(..) => self.name(),
+            Location::File(path) if path.is_file() => self.name(),
             // Two runs of a job may print the same, and only their times tell them apart.
-            Location::StandardInput => return format!("{}:{}", host.display(), self.modified),
-        };
-        let path = path.canonicalize().unwrap_or_else(|_| path.clone());
-        format!("{}:{}", host.display(), before_rotation(&path.to_string_lossy()))
+            _ => format!("{}:{}", gethostname::gethostname().display(), self.modified),
+        }
     }
 
     /// The file as UTF-8, more or less. Reading blocks.
@@ -92,17 +114,10 @@ impl Input {
     }
 }
 
-/// `app.log` for `app.log.2.gz` and for `app.log-20260101`.
-pub fn before_rotation(path: &str) -> &str {
-    let path = [".gz", ".zst"].iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path);
-    let is_suffix = |suffix: &str| {
-        let digits = suffix.bytes().filter(u8::is_ascii_digit).count();
-        let is_count = suffix.starts_with('.') && (1..=3).contains(&digits) && suffix.len() == digits + 1;
-        is_count || (suffix.starts_with(['-', '.']) && suffix[1..].starts_with("20") && digits >= 8)
-    };
-    let words = path.trim_end_matches(|c: char| c.is_ascii_digit() || "-._".contains(c));
-    let start = (words.len()..path.len()).find(|start| is_suffix(&path[*start..]));
-    &path[..start.filter(|_| words.ends_with(char::is_alphabetic)).unwrap_or(path.len())]
+/// The arrival time of the events in a file that was last written at `modified`.
+/// Reproducible builds and some archives date every file 1970 or 1980, which says nothing of its events.
+pub fn arrival_of_file(modified: Timestamp, now: Timestamp) -> Timestamp {
+    if modified < EARLIEST_TIME { now } else { modified.min(now) }
 }
 
 struct Counted(Stream, OnRead);
@@ -123,34 +138,12 @@ struct Download {
 impl Read for Download {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.held.is_empty() && !self.left.is_empty() {
-            let range = self.left.start..self.left.end.min(self.left.start + DOWNLOAD_BYTES);
+            let length = if self.left.start == 0 { FIRST_DOWNLOAD_BYTES } else { DOWNLOAD_BYTES };
+            let range = self.left.start..self.left.end.min(self.left.start + length);
             let request = self.store.get_range(&self.key, range.clone());
             self.held = tokio::runtime::Handle::current().block_on(request).map_err(io::Error::other)?;
             self.left.start = range.end;
         }
         (&mut self.held).reader().read(buffer)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rotation_suffixes_go_and_numbers_that_name_a_file_stay() {
-        for rotated in [
-            "app.log.1",
-            "app.log.12.gz",
-            "app.log-20260101.zst",
-            "app.log.2026-01-01",
-            "app.log.gz",
-            "app.log.2026-01-01_10",
-        ] {
-            assert_eq!(before_rotation(rotated), "app.log");
-        }
-        assert_eq!(["web1.2", "web-1-20260101"].map(before_rotation), ["web1", "web-1"]);
-        for own_name in ["web-1", "web2", "logs/10.0.0.1", "app.1.log", "logs/2026-01-01"] {
-            assert_eq!(before_rotation(own_name), own_name);
-        }
     }
 }

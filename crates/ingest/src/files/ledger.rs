@@ -11,6 +11,19 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::Result;
 
+/// Holds the ledgers whose origin follows from where the input is.
+pub(super) const BY_LOCATION_FOLDER: &str = "ingested/";
+
+/// Which ledger a log has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct LedgerName {
+    /// The origin of the log's rows.
+    pub origin: String,
+    /// True for objects and pipes, and for files that format 1 began to ingest.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_by_location: bool,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Piece {
     /// The id of the piece before it, or nothing for the first.
@@ -24,6 +37,9 @@ pub(super) struct Piece {
     /// From here on the text differs from what was ingested under this name, so its rows have their own origin.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub diverges: bool,
+    /// The piece before ended inside an event, which this one's rows begin with again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub completes_event: bool,
 }
 
 impl Piece {
@@ -50,8 +66,9 @@ pub(super) struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) async fn load(lake: &'a SourceLake, origin: &str) -> Result<Self> {
-        let key = lake.state_key(&format!("ingested/{origin}.json"));
+    pub(super) async fn load(lake: &'a SourceLake, name: &LedgerName) -> Result<Self> {
+        let folder = if name.is_by_location { BY_LOCATION_FOLDER } else { "files/" };
+        let key = lake.state_key(&format!("{folder}{}.json", name.origin));
         let (entries, mode) = lake.read_for_update(&key).await?;
         Ok(Self { lake, key, entries, mode, newly_stored: Vec::new() })
     }

@@ -3,17 +3,20 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use silt_envelope::count_lines;
+use silt_logfile::Stream;
 use silt_transform::Transformer;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::decompress::Stream;
 use super::{Input, OnRead};
 use crate::envelopes::cut_between_records;
 
 /// With no end of an event in this much, the file is cut anyway.
 const MAX_PIECE_BYTES: usize = 64 << 20;
+/// Bounds the rows of very short lines, and the events that one piece can send to quarantine.
+const MAX_PIECE_LINES: usize = 250_000;
 const READ_BYTES: usize = 1 << 20;
-const FINGERPRINT_BYTES: usize = 1024;
+const FIRST_LINE_BYTES: usize = 1024;
 
 pub(super) struct Pieces {
     stream: Option<Stream>,
@@ -23,24 +26,39 @@ pub(super) struct Pieces {
     /// What ended the stream early. It is reported after all that came before it is used.
     pub failure: Option<io::Error>,
     pub transformer: Arc<Transformer>,
-    pub origin: String,
+    /// Up to [`FIRST_LINE_BYTES`] of it, with no newline.
+    pub first_line: Vec<u8>,
+}
+
+/// The first line tells apart the files that have borne one name.
+pub(super) fn origin_of(identity: &str, first_line: &[u8]) -> String {
+    let mut hash = Xxh3::new();
+    hash.update(identity.as_bytes());
+    hash.update(first_line);
+    format!("{:016x}", hash.digest())
 }
 
 impl Pieces {
     pub(super) fn open(input: &Input, transformer: Arc<Transformer>, on_read: OnRead) -> io::Result<Self> {
         let stream = Some(input.open(on_read)?);
         let mut pieces =
-            Self { stream, buffer: Vec::new(), held: 0, failure: None, transformer, origin: String::new() };
-        while pieces.stream.is_some() && pieces.held < FINGERPRINT_BYTES && !pieces.text().contains(&b'\n') {
+            Self { stream, buffer: Vec::new(), held: 0, failure: None, transformer, first_line: Vec::new() };
+        while pieces.stream.is_some() && pieces.held < FIRST_LINE_BYTES && !pieces.text().contains(&b'\n') {
             pieces.fill(pieces.held + 1);
         }
-        // The first line tells apart the files that have borne one name.
-        let start = &pieces.text()[..pieces.held.min(FINGERPRINT_BYTES)];
-        let mut hash = Xxh3::new();
-        hash.update(input.identity().as_bytes());
-        hash.update(start.split(|byte| *byte == b'\n').next().unwrap_or_default());
-        pieces.origin = format!("{:016x}", hash.digest());
+        let start = &pieces.text()[..pieces.held.min(FIRST_LINE_BYTES)];
+        pieces.first_line = start.split(|byte| *byte == b'\n').next().unwrap_or_default().to_vec();
         Ok(pieces)
+    }
+
+    /// The origin of this text, if `identity` says where it is from.
+    pub(super) fn origin_under(&self, identity: &str) -> String {
+        origin_of(identity, &self.first_line)
+    }
+
+    /// Whether all that is left of the file is in [`Self::text`].
+    pub(super) fn is_at_end(&self) -> bool {
+        self.stream.is_none()
     }
 
     pub(super) fn text(&self) -> &[u8] {
@@ -69,6 +87,9 @@ impl Pieces {
     pub(super) fn next_length(&mut self, mut wanted: usize) -> usize {
         loop {
             self.fill(wanted);
+            if let Some(length) = self.cut_after_many_lines() {
+                return length;
+            }
             match cut_between_records(self.text(), self.stream.is_none()) {
                 Some(0) => {
                     wanted = self.held + 1;
@@ -89,6 +110,19 @@ impl Pieces {
                 None => wanted = self.held + 1 + self.held.saturating_sub(1 << 16),
             }
         }
+    }
+
+    /// A length that ends between events, if the text has more lines than one piece should.
+    fn cut_after_many_lines(&self) -> Option<usize> {
+        let text = self.text();
+        if text.len() <= MAX_PIECE_LINES || count_lines(text) <= MAX_PIECE_LINES {
+            return None;
+        }
+        let lines = &text[..=memchr::memchr_iter(b'\n', text).nth(MAX_PIECE_LINES - 1)?];
+        if cut_between_records(lines, false).is_some() {
+            return None;
+        }
+        self.transformer.safe_cut(lines).filter(|length| *length > 0)
     }
 
     pub(super) fn consume(&mut self, length: usize) {

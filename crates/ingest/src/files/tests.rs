@@ -27,7 +27,8 @@ impl Fixture {
         std::fs::write(&path, &content).unwrap();
         let arrival = jiff::Timestamp::from_second(1_767_225_600 + 3600 * name.len() as i64).unwrap();
         let transformer = Arc::new(Transformer::new(&Source::default()).unwrap());
-        ingest(&self.lake, transformer, &Input::file(&path).unwrap(), arrival, Arc::new(drop)).await
+        let ingester = Ingester::new(self.lake.clone(), transformer, Arc::new(drop));
+        ingester.ingest(&Input::file(&path).unwrap(), Some(arrival), silt_lake::system_clock()()).await
     }
 
     async fn rows(&self) -> Vec<(i64, String)> {
@@ -108,10 +109,30 @@ async fn firehoses_copy_of_envelopes_among_plain_records_gives_their_rows() {
     assert!(fixture.rows().await == expected);
     let (input, mut rows) = (Input::file(&fixture.folder.path().join("original.gz")).unwrap(), 0);
     let count = |output: &silt_transform::Output| {
-        rows += output.rows;
+        rows += output.counts.rows;
         true
     };
     transform(&input, Arc::new(Transformer::new(&Source::default()).unwrap()), Default::default, count)
         .unwrap();
     assert_eq!(rows, 32);
+}
+
+#[tokio::test]
+async fn a_ledger_of_format_1_causes_no_resend_wherever_the_log_is_now() {
+    // As format 1 wrote it, for `line 1` to `line 40`.
+    let ledger = r#"{"format":1,"pieces":[{"after":"","id":"9f183ed7b68c2b6d41438e558e8f9985","length":311,
+        "next_seq":41,"arrival":"2026-01-01T00:00:00Z","stored":true}]}"#;
+    for name in ["app.log", "app.log.2.gz", "app.1.log", "app-2027-01-04.log.gz", "old/app.log.1"] {
+        let fixture = Fixture::new();
+        let folder = fixture.folder.path().canonicalize().unwrap();
+        std::fs::create_dir(folder.join("old")).unwrap();
+        let identity = format!("{}:{}/app.log", gethostname::gethostname().display(), folder.display());
+        let origin = xxhash_rust::xxh3::xxh3_64(format!("{identity}line 1").as_bytes());
+        let key = format!("state/app/ingested/{origin:016x}.json");
+        fixture.lake.store.put_once(&key, ledger.into()).await.unwrap();
+        let text: String = (1..=41).map(|number| format!("line {number}\n")).collect();
+        let content = if name.ends_with(".gz") { gzip(text.as_bytes()) } else { text.into() };
+        fixture.ingest(name, content).await.unwrap();
+        assert_eq!(fixture.rows().await, numbered(&[(41, "line 41")]), "{name}");
+    }
 }

@@ -68,7 +68,7 @@ pub async fn handle(
             .kafka_place(&event.delivery_stream_arn)
             .unwrap_or_else(|| (format!("{fingerprint:016x}"), Seq::Lines(1)));
         let (start, rejected) = (side.output.json.len(), side.output.rejected.len());
-        let place = Place { arrival, origin: &origin, seq, host: None, fields: &[] };
+        let place = Place::new(arrival, &origin, seq);
         transform_record(&transformer, &data, &place, &mut side.output);
 
         let rows = &side.output.json[start..];

@@ -85,8 +85,8 @@ fn last_cut(parser: &Parser, text: &[u8], clock: Clock) -> Option<usize> {
     cuts.into_iter().rfind(|cut| *cut <= unfinished)
 }
 
-/// Offsets must stay as they are, so each invalid byte becomes one `?`.
-fn same_length_utf8(bytes: &[u8]) -> Cow<'_, str> {
+/// `bytes` as text in which offsets stay as they are: each invalid byte becomes one `?`.
+pub fn same_length_utf8(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
     }

@@ -16,6 +16,7 @@ use silt_config::Format;
 
 use self::container::Joiner;
 pub(crate) use self::cut::safe_cut;
+pub use self::cut::same_length_utf8;
 use crate::scan::skip_blanks;
 use crate::time::Clock;
 use crate::{Draft, Event, Parser, format};

@@ -99,7 +99,7 @@ impl Framer<'_> {
         {
             let record = format!("{{{}}}", join(own, &group.shared));
             self.draft.reset(self.clock.arrival);
-            self.parser.add_object(&record, self.clock.arrival, self.draft);
+            self.parser.add_object(&record, self.clock.arrival, self.clock.now, self.draft);
             (self.visit)(Event { span: span.clone(), raw: &record, cloudwatch: None, draft: self.draft })?;
         }
         Continue(true)

@@ -29,6 +29,8 @@ pub(crate) struct Written {
 pub(crate) struct Clock<'a> {
     pub zone: &'a TimeZone,
     pub arrival: Timestamp,
+    /// When it is being read. A file's arrival is its modification time, which can be years before its events.
+    pub now: Timestamp,
     /// When Docker or CloudWatch Logs took the line.
     pub wrapped: Option<Timestamp>,
     /// A container runtime stamps a line as it is written. An agent may read it much later.
@@ -37,7 +39,7 @@ pub(crate) struct Clock<'a> {
 
 impl<'a> Clock<'a> {
     pub(crate) fn new(zone: &'a TimeZone, arrival: Timestamp) -> Self {
-        Self { zone, arrival, wrapped: None, wrapped_at_once: false }
+        Self { zone, arrival, now: arrival, wrapped: None, wrapped_at_once: false }
     }
 
     /// The instant meant by a whole value: a date and time, or a count since 1970 in any unit.
@@ -61,7 +63,8 @@ impl<'a> Clock<'a> {
 
     #[inline]
     pub(crate) fn plausible(&self, time: Timestamp) -> Option<Timestamp> {
-        let range = EARLIEST_TIME.as_second()..=self.arrival.as_second() + MAX_SECONDS_AHEAD;
+        let latest = self.arrival.as_second().max(self.now.as_second()) + MAX_SECONDS_AHEAD;
+        let range = EARLIEST_TIME.as_second()..=latest;
         range.contains(&time.as_second()).then_some(time)
     }
 

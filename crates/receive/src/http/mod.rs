@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use silt_envelope::{MAX_RECORD_BYTES, Part, Position, Sender, count_lines, pack};
 use silt_ingest::{PART_BYTES, part_length};
 use silt_transform::Transformer;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use self::answer::Answer;
 use self::request::Request;
@@ -47,11 +48,14 @@ impl Receiver {
         }
         let source = self.tokens.source_of(&request.token()?, self.config(), now).await?;
         let (body, sender) = (request.body()?, request.sender(now));
-        let texts = match endpoint {
+        let mut texts = match endpoint {
             Endpoint::Events => hec::texts(&String::from_utf8_lossy(&body), &sender)?,
             Endpoint::Lines => vec![(sender, body)],
         };
         let transformer = self.transformers.of(source).map_err(Answer::busy)?;
+        if transformer.has_precise_times(texts.iter().map(|(_, text)| &text[..])) {
+            identify_by_content(&mut texts);
+        }
         let mut records = pack(&numbered(texts, &transformer, now));
         if records.iter().any(|record| record.len() > MAX_RECORD_BYTES) {
             return Err(Answer::TOO_LARGE);
@@ -61,6 +65,19 @@ impl Receiver {
             .await
             .map_err(Answer::busy)?;
         Ok(Answer::SUCCESS)
+    }
+}
+
+/// Two requests with the same events at the same precise times are one request, sent again after a lost reply.
+/// With one origin they give equal rows, of which a seal keeps one.
+fn identify_by_content(texts: &mut [(Sender, Bytes)]) {
+    let mut hash = Xxh3Default::new();
+    for (_, text) in &*texts {
+        hash.update(text);
+    }
+    let origin = format!("{:016x}", hash.digest());
+    for (sender, _) in texts {
+        sender.origin.clone_from(&origin);
     }
 }
 

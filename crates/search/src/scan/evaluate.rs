@@ -43,13 +43,11 @@ impl<'a> Evaluator<'a> {
             Target::Fixed("seq") => self.column(check, "seq", ColumnType::Bigint, batch),
             Target::Fixed(name) => self.column(check, name, ColumnType::String, batch),
             Target::Field(field) => {
-                let in_attrs = attributes(check, batch, |name, row| {
-                    name == field && !has_value(layout, name, batch, row)
-                });
+                let in_attrs = attributes(check, batch, |name| name == field);
                 &self.field(check, field, batch) | &in_attrs
             }
             Target::Anywhere => {
-                let mut found = attributes(check, batch, |name, row| !has_value(layout, name, batch, row));
+                let mut found = attributes(check, batch, |_| true);
                 for name in Target::FIXED_IN_ANYWHERE {
                     found = &found | &self.column(check, name, ColumnType::String, batch);
                 }
@@ -58,7 +56,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Of a field's columns, the first that has a value speaks for the row.
+    /// Of a field's columns, the first that has a value speaks for the row, unless `attrs` has its text.
     fn field(&mut self, check: &'a Check, field: &str, batch: &RecordBatch) -> BooleanBuffer {
         let mut found = BooleanBuffer::new_unset(batch.num_rows());
         for column in self.layout.of_field(field).0.iter().rev() {
@@ -66,6 +64,9 @@ impl<'a> Evaluator<'a> {
             let passing = self.column(check, &column.name, column.kind, batch);
             found =
                 values.nulls().map_or(passing.clone(), |present| &passing | &(&found & &!present.inner()));
+        }
+        if self.layout.of_field(field).1 && found.count_set_bits() > 0 {
+            found = &found & &!&attributes(&Check::Exists, batch, |name| name == field);
         }
         found
     }
@@ -107,11 +108,6 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn has_value(layout: &Layout, field: &str, batch: &RecordBatch, row: usize) -> bool {
-    let mut columns = layout.of_field(field).0.iter().filter_map(|column| batch.column_by_name(&column.name));
-    columns.any(|values| values.is_valid(row))
-}
-
 fn none_of(count: usize) -> BooleanBufferBuilder {
     let mut bits = BooleanBufferBuilder::new(count);
     bits.append_n(count, false);
@@ -150,14 +146,14 @@ fn typed(check: &Check, kind: ColumnType, values: &ArrayRef) -> BooleanBuffer {
     }
 }
 
-/// The rows with an entry of `attrs` whose value passes, and that `counts` given its name and row.
-fn attributes(check: &Check, batch: &RecordBatch, counts: impl Fn(&str, usize) -> bool) -> BooleanBuffer {
+/// The rows with an entry of `attrs` whose name `counts` and whose value passes.
+fn attributes(check: &Check, batch: &RecordBatch, counts: impl Fn(&str) -> bool) -> BooleanBuffer {
     let mut found = none_of(batch.num_rows());
     if let Some(map) = batch.column_by_name(ATTRS).map(AsArray::as_map) {
         let names = map.keys().as_string::<i32>();
         for entry in texts(check, map.values().as_string()).set_indices() {
-            let row = map.value_offsets().partition_point(|offset| *offset as usize <= entry) - 1;
-            if counts(names.value(entry), row) {
+            if counts(names.value(entry)) {
+                let row = map.value_offsets().partition_point(|offset| *offset as usize <= entry) - 1;
                 found.set_bit(row, true);
             }
         }

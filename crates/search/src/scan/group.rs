@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, BooleanArray, RecordBatch};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, MapArray, RecordBatch};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::TimestampMillisecondType;
 use parquet::arrow::arrow_reader::RowSelection;
@@ -70,9 +70,9 @@ pub(super) async fn scan(scanner: &Arc<Scanner>, layout: &Arc<Layout>, mut group
             let batches = group.read(rows, |_| true, Strings::Views).await?;
             off_thread(move || read_hits(&scanner, batches).map(|hits| Found { hits, ..found })).await
         }
-        (_, Some(target)) => {
-            let columns: BTreeSet<String> =
-                layout.columns(&target, &group).into_iter().map(String::from).collect();
+        (Mode::CountBy(_), targets) => {
+            let columns = targets.iter().flat_map(|target| layout.columns(target, &group));
+            let columns: BTreeSet<String> = columns.map(String::from).collect();
             let batches = if columns.is_empty() {
                 None
             } else {
@@ -80,13 +80,13 @@ pub(super) async fn scan(scanner: &Arc<Scanner>, layout: &Arc<Layout>, mut group
             };
             off_thread(move || {
                 decoded(batches).try_for_each(|batch| {
-                    batch.map(|batch| count_values(&batch, &target, &layout, &mut found))
+                    batch.map(|batch| count_values(&batch, &targets, &layout, &mut found))
                 })?;
                 Ok(found)
             })
             .await
         }
-        (_, None) => Ok(found),
+        (Mode::Count, _) => Ok(found),
     }
 }
 
@@ -149,30 +149,58 @@ fn read_hits(scanner: &Scanner, batches: Option<Batches>) -> Result<Vec<u8>> {
     Ok(found)
 }
 
-fn count_values(batch: &RecordBatch, target: &Target, layout: &Layout, found: &mut Found) {
-    let columns: Vec<(&str, ColumnType)> = match target {
-        Target::Field(field) => {
-            layout.of_field(field).0.iter().map(|column| (column.name.as_str(), column.kind)).collect()
-        }
-        Target::Fixed(name) => {
-            vec![(name, if *name == "seq" { ColumnType::Bigint } else { ColumnType::String })]
-        }
-        Target::Anywhere => Vec::new(),
-    };
-    let columns: Vec<_> =
-        columns.iter().filter_map(|(name, kind)| Some((batch.column_by_name(name)?, *kind))).collect();
-    let attrs = batch.column_by_name(ATTRS).map(AsArray::as_map);
+/// Counts each row's value of the first of `targets` that it has.
+fn count_values(batch: &RecordBatch, targets: &[Target], layout: &Layout, found: &mut Found) {
+    let sources: Vec<_> = targets.iter().map(|target| ValueSource::of(target, layout, batch)).collect();
     let mut text = String::new();
     for row in 0..batch.num_rows() {
-        if let Some((values, kind)) = columns.iter().find(|(values, _)| values.is_valid(row)) {
-            text.clear();
-            write_value(*kind, values, row, &mut text);
+        text.clear();
+        if sources.iter().any(|source| source.write_value(row, &mut text)) {
             found.count_value(&text);
-        } else if let (Some(map), Target::Field(field)) = (attrs, target) {
+        }
+    }
+}
+
+/// Where a batch has the values of one target.
+struct ValueSource<'a> {
+    /// The map `attrs`, and the field's name in it.
+    attribute: Option<(&'a MapArray, &'a str)>,
+    columns: Vec<(&'a ArrayRef, ColumnType)>,
+}
+
+impl<'a> ValueSource<'a> {
+    fn of(target: &'a Target, layout: &Layout, batch: &'a RecordBatch) -> Self {
+        let mut source = Self { attribute: None, columns: Vec::new() };
+        let mut add_column = |name: &str, kind| {
+            source.columns.extend(batch.column_by_name(name).map(|values| (values, kind)));
+        };
+        match target {
+            Target::Fixed("seq") => add_column("seq", ColumnType::Bigint),
+            Target::Fixed(name) => add_column(name, ColumnType::String),
+            Target::Field(field) => {
+                for column in layout.of_field(field).0 {
+                    add_column(&column.name, column.kind);
+                }
+                source.attribute = batch.column_by_name(ATTRS).map(|map| (map.as_map(), field.as_str()));
+            }
+            Target::Anywhere => {}
+        }
+        source
+    }
+
+    /// Appends the value of `row` to `text`. Returns false if it has none.
+    fn write_value(&self, row: usize, text: &mut String) -> bool {
+        if let Some((map, field)) = self.attribute {
             let mut entries = map.value_offsets()[row] as usize..map.value_offsets()[row + 1] as usize;
             if let Some(entry) = entries.find(|entry| map.keys().as_string_view().value(*entry) == field) {
-                found.count_value(map.values().as_string_view().value(entry));
+                text.push_str(map.values().as_string_view().value(entry));
+                return true;
             }
         }
+        let Some((values, kind)) = self.columns.iter().find(|(values, _)| values.is_valid(row)) else {
+            return false;
+        };
+        write_value(*kind, values, row, text);
+        true
     }
 }

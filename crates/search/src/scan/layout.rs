@@ -10,7 +10,8 @@ use silt_table::{Result, RowGroup, TableError, TableFile};
 pub(super) const ATTRS: &str = "attrs";
 
 pub(super) struct Layout {
-    /// Each field's columns in this file. A row's value is in the first that is not NULL, or else in `attrs`.
+    /// Each field's columns in this file. A row's value is in `attrs` if it is there, and else in the first
+    /// column that is not NULL.
     pub fields: BTreeMap<String, Vec<Column>>,
 }
 
@@ -33,7 +34,7 @@ impl Layout {
     /// The columns that tell a row's value of `field`, without `attrs`, and whether that can be needed too.
     pub(super) fn of_field(&self, field: &str) -> (&[Column], bool) {
         match self.fields.get(field).map_or(&[][..], Vec::as_slice) {
-            [first, ..] if !first.declared => (&self.fields[field][..1], false),
+            [first, ..] if !first.may_be_in_attrs => (&self.fields[field][..1], false),
             siblings => (siblings, true),
         }
     }

@@ -31,8 +31,8 @@ pub(crate) struct Scanner {
     pub job: Job,
     query: Query,
     columns: Columns,
-    /// What [`Mode::CountBy`] counts.
-    counted: Option<Target>,
+    /// What [`Mode::CountBy`] counts: in each row, the first of these that it has.
+    counted: Vec<Target>,
     /// Rows before this millisecond are no longer wanted. It rises as a search with a limit finds newer ones.
     floor: Arc<AtomicI64>,
 }
@@ -44,12 +44,13 @@ impl Scanner {
         columns: Columns,
         floor: Arc<AtomicI64>,
     ) -> Result<Arc<Self>> {
-        let field_behind = |name: &str| job.fields.get(name).cloned().map(Target::Field);
-        let mut query = Query::parse(&job.query)?;
-        query.rename_fields(field_behind);
+        let query = Query::parse(&job.query)?.resolved(&job.aliases);
         let counted = match &job.mode {
-            Mode::CountBy(name) => Some(field_behind(name).unwrap_or_else(|| Target::named(name))),
-            _ => None,
+            Mode::CountBy(name) => match job.aliases.get(name) {
+                Some(fields) => fields.iter().cloned().map(Target::Field).collect(),
+                None => vec![Target::named(name)],
+            },
+            _ => Vec::new(),
         };
         Ok(Arc::new(Self { store: store.clone(), job, query, columns, counted, floor }))
     }

@@ -35,16 +35,17 @@ fn scan(scanner: &Scanner, mut rows: RawRows) -> std::result::Result<Found, Stri
             continue;
         }
         found.matches += 1;
-        match (&scanner.job.mode, &scanner.counted) {
-            (Mode::Rows { .. }, _) => hits::push(&mut found.hits, &row),
-            (Mode::Times(step), _) => *found.times.entry(millis / step * step).or_default() += 1,
-            (_, Some(target)) => {
-                target.any_value(&row, |value| {
+        match &scanner.job.mode {
+            Mode::Rows { .. } => hits::push(&mut found.hits, &row),
+            Mode::Times(step) => *found.times.entry(millis / step * step).or_default() += 1,
+            Mode::CountBy(_) => {
+                let mut count = |value: &str| {
                     found.count_value(value);
                     true
-                });
+                };
+                _ = scanner.counted.iter().any(|target| target.any_value(&row, &mut count));
             }
-            (_, None) => {}
+            Mode::Count => {}
         }
     }
     Ok(found)

@@ -13,7 +13,7 @@ fn a_record_past_a_limit_is_quarantined_with_the_cause() {
         [("", layers(5), "4 layers"), ("", bomb, "64 MiB"), (&wide, b"a\n".repeat(3000), "256 MiB")]
     {
         let out = output(settings, &record);
-        assert_eq!((out.rows, out.json.len(), out.rejected.len()), (0, 0, 1));
+        assert_eq!((out.counts.rows, out.json.len(), out.rejected.len()), (0, 0, 1));
         assert!(out.rejected[0].reason.contains(cause) && out.rejected[0].data == record);
     }
 }
@@ -21,7 +21,7 @@ fn a_record_past_a_limit_is_quarantined_with_the_cause() {
 #[test]
 fn an_event_past_a_limit_is_quarantined_and_its_neighbours_are_not() {
     let nested = |depth| format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
-    assert_eq!(output("", nested(200)).rows, 1);
+    assert_eq!(output("", nested(200)).counts.rows, 1);
     for (event, cause) in [
         (nested(100_000), "nested"),
         (format!(r#"{{"a":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000)), "nested"),
@@ -33,7 +33,12 @@ fn an_event_past_a_limit_is_quarantined_and_its_neighbours_are_not() {
         let out = output("", format!("before\n{event}\nafter\n"));
         let [rejected] = &out.rejected[..] else { panic!("{cause}: {} rejected", out.rejected.len()) };
         assert!(rejected.reason.contains(cause), "{}", rejected.reason);
-        assert!(rejected.data == event.as_bytes() && rejected.seq == 1 && !rejected.has_row && out.rows == 2);
+        assert!(
+            rejected.data == event.as_bytes()
+                && rejected.seq == 1
+                && !rejected.has_row
+                && out.counts.rows == 2
+        );
     }
 }
 
@@ -68,6 +73,20 @@ fn a_batch_in_a_file_cannot_multiply_its_header_without_bound() {
     ] {
         let mut out = Output::default();
         source("").text(batch.as_bytes(), &place(Seq::Lines(0)), &mut out);
-        assert!(out.rows == 1 && out.rejected[0].data == batch.as_bytes());
+        assert!(out.counts.rows == 1 && out.rejected[0].data == batch.as_bytes());
     }
+}
+
+#[test]
+fn a_compressing_output_can_take_back_rows_that_it_has_compressed() {
+    let transformer = crate::source("");
+    let place = crate::place(silt_transform::Seq::Lines(0));
+    let mut out = silt_transform::Output::compressing(|json| gzip(json).into());
+    transformer.text(b"kept\n", &place, &mut out);
+    let kept = out.json.clone();
+    let mark = out.mark();
+    transformer.text(&b"a\n".repeat(500_000), &place, &mut out);
+    assert!(out.json_bytes() > 40 << 20 && out.json.len() < 32 << 20);
+    out.rewind(mark);
+    assert_eq!((out.take_compressed().len(), out.counts.rows, out.json), (0, 1, kept));
 }

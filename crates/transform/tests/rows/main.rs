@@ -34,7 +34,7 @@ fn source(settings: &str) -> Transformer {
 }
 
 fn place(seq: Seq) -> Place<'static> {
-    Place { arrival: ARRIVAL.parse().unwrap(), origin: "o", seq, host: None, fields: &[] }
+    Place::new(ARRIVAL.parse().unwrap(), "o", seq)
 }
 
 fn output(settings: &str, input: impl AsRef<[u8]>) -> Output {
@@ -47,7 +47,7 @@ fn rows_of(out: &Output) -> Vec<Value> {
     let text = str::from_utf8(&out.json).unwrap();
     assert!(text.is_empty() || text.ends_with("}\n"));
     let rows: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(rows.len() as u64, out.rows);
+    assert_eq!(rows.len() as u64, out.counts.rows);
     rows
 }
 

@@ -51,10 +51,10 @@ fn a_vector_program_can_do_its_own_parsing() {
 #[test]
 fn abort_filters_and_samples() {
     let out = output(&vrl("if .level == \"debug\" { abort }"), "DEBUG a\nINFO b\nDEBUG c");
-    assert_eq!((identities(&out), out.dropped, out.rejected.len()), (vec![("o".into(), 1)], 2, 0));
+    assert_eq!((identities(&out), out.counts.dropped, out.rejected.len()), (vec![("o".into(), 1)], 2, 0));
     let lines: String = (0..1000).map(|index| format!("{{\"id\":\"{index}\"}}\n")).collect();
     let out = output(&vrl("if mod(seahash(string!(.id)), 10) != 0 { abort }"), lines);
-    assert!((60..140).contains(&out.rows) && out.rows + out.dropped == 1000);
+    assert!((60..140).contains(&out.counts.rows) && out.counts.rows + out.counts.dropped == 1000);
 }
 
 #[test]
@@ -76,8 +76,9 @@ fn a_failure_is_quarantined_without_quoting_the_event_and_can_be_retried() {
         format!("a\nsecret\n{}{}", crate::containers::docker("stdout", "secret\n"), batch(&["secret"]));
     let out =
         output(&vrl("del(.x)\nif .message != \"a\" { assert!(false, message: string!(.message)) }"), &input);
-    assert_eq!((out.rows, out.rejected.len()), (1, 3));
-    let mut retried = Output { json: out.json, rows: 1, ..Output::default() };
+    assert_eq!((out.counts.rows, out.rejected.len()), (1, 3));
+    let mut retried = Output::default();
+    retried.json = out.json;
     for rejected in &out.rejected {
         assert_eq!(rejected.reason, "the VRL program failed at line 2, column 22");
         let place = Place { origin: &rejected.origin, ..place(Seq::Fixed(rejected.seq)) };
@@ -101,7 +102,7 @@ fn the_manuals_redaction_leaves_no_secret_anywhere() {
         &huge,
     ];
     let out = output(&vrl(program), lines.join("\n"));
-    assert_eq!((out.rows, out.rejected.len()), (6, 1));
+    assert_eq!((out.counts.rows, out.rejected.len()), (6, 1));
     for stored in [&out.json, &out.rejected[0].data] {
         assert!(!String::from_utf8_lossy(stored).contains("hunter2"));
     }
@@ -150,5 +151,58 @@ fn a_program_that_runs_on_is_stopped() {
     let input = format!("{{\"n\":{:?}}}", [0; 4000]);
     let out =
         output(&vrl("n = array!(.n); for_each(n) -> |_i, _a| { for_each(n) -> |_j, b| { .b = b } }"), input);
-    assert!(out.rows == 0 && out.rejected[0].reason.contains("steps"));
+    assert!(out.counts.rows == 0 && out.rejected[0].reason.contains("steps"));
+}
+
+#[test]
+fn a_path_finds_its_field_however_the_event_spells_it() {
+    let spellings = [
+        r#"{"request":{"headers":{"cookie":"c","accept":"a"}}}"#,
+        r#"{"request.headers.cookie":"c","request.headers.accept":"a"}"#,
+        r#"{"request":{"headers.cookie":"c","headers.accept":"a"}}"#,
+        r#"{"request.headers":{"cookie":"c","accept":"a"}}"#,
+        r#"{"request.headers.cookie":"c","request":{"headers":{"cookie":"c","accept":"a"}}}"#,
+    ];
+    let removed = r#"{"fields":{"request.headers.accept":"a"}}"#;
+    let masked = r#"{"fields":{"request.headers.accept":"a","request.headers.cookie":"x"}}"#;
+    for (program, expected) in [
+        ("del(.request.headers.cookie)", removed),
+        (r#"del(."request.headers.cookie")"#, removed),
+        (r#"if exists(.request) { del(.request."headers.cookie") }"#, removed),
+        (r#". = remove!(., ["request", "headers", "cookie"])"#, removed),
+        (r#".request.headers = filter(object!(.request.headers)) -> |key, _v| { key != "cookie" }"#, removed),
+        (r#"if .request.headers.cookie == "c" { .request.headers.cookie = "x" }"#, masked),
+        (r#"."request.headers.cookie" = "x""#, masked),
+        ("del(.request.headers)", "{}"),
+    ] {
+        for input in spellings {
+            // An object that is left empty is a field too, where the event had one.
+            let mut rows = contents(&output(&vrl(program), input));
+            if let Some(fields) = rows[0]["fields"].as_object_mut() {
+                fields.retain(|_, value| value != "{}");
+            }
+            rows[0]
+                .as_object_mut()
+                .unwrap()
+                .retain(|_, value| value.as_object().is_some_and(|all| !all.is_empty()));
+            assert_eq!(rows[0].to_string(), expected, "{program} on {input}");
+        }
+    }
+}
+
+#[test]
+fn a_field_beside_one_of_the_same_prefix_is_left_alone() {
+    let input = r#"{"user":"ana","user.id":1,"host":"h","host.ip":"i","service.version":"2","a.b":3}"#;
+    expect(
+        &vrl(r#"del(.user); del(.host.ip); .service = "s"; .a.b = ."a.b"; del(."a.b")"#),
+        input,
+        r#"{"host":"h","service":"s","fields":{"user.id":"1","service.version":"2","a.b":"3"}}"#,
+    );
+}
+
+#[test]
+fn rows_that_outgrow_their_event_are_refused() {
+    let input = format!("{{\"pad\":\"{}\",\"n\":{:?}}}\n{{\"n\":[1]}}", "x".repeat(100_000), [0; 400]);
+    let out = output(&vrl(". = unnest!(.n)"), input);
+    assert!(out.counts.rows == 1 && out.rejected[0].reason.contains("more than 32 MiB of rows"));
 }

@@ -34,7 +34,9 @@ fn samples() -> Vec<String> {
     ];
     let mut samples = lines.map(str::to_owned).to_vec();
     samples.extend(TRACES.map(|trace| format!("ERROR § {trace}")));
-    samples.extend([XML, AGENT_TEXT].map(|event| event.replace("ana", "§")));
+    // With its record id, every copy of the sample would be the same event.
+    samples
+        .extend([XML, AGENT_TEXT].map(|event| event.replace("ana", "§").replace("EventRecordID", "Record")));
     samples.push(
         (docker("stdout", "§") + &docker("stderr", "§\n") + &docker("stdout", "§\n")).trim_end().into(),
     );

@@ -15,7 +15,7 @@ fn gzip_layers_and_members_are_unpacked() {
 fn damaged_gzip_is_quarantined_whole() {
     let record = gzip("a line\n".repeat(1000));
     let out = output("", &record[..record.len() - 9]);
-    assert_eq!((out.rows, &*out.rejected[0].data), (0, &record[..record.len() - 9]));
+    assert_eq!((out.counts.rows, &*out.rejected[0].data), (0, &record[..record.len() - 9]));
     assert!(out.rejected[0].reason.contains("gzip is damaged"));
 }
 

@@ -16,7 +16,8 @@ fn a_missing_year_or_zone_is_settled_by_arrival() {
         ("Europe/Berlin", "2025-07-01T10:00:00-04:00", "2025-07-02T00:00:00Z", "2025-07-01T14:00:00"),
     ] {
         let mut out = Output::default();
-        let place = Place { arrival: arrival.parse().unwrap(), ..place(Seq::Lines(0)) };
+        let place =
+            Place { arrival: arrival.parse().unwrap(), now: Default::default(), ..place(Seq::Lines(0)) };
         source(&format!("timezone: {zone}")).record(
             format!("{written} h p[1]: m").as_bytes(),
             &place,
@@ -113,4 +114,13 @@ fn an_unusable_setting_is_refused_by_name() {
     {
         assert!(try_source(setting).err().unwrap().to_string().starts_with(key));
     }
+}
+
+#[test]
+fn a_file_with_an_old_modification_time_keeps_its_events_own_times() {
+    let mut out = Output::default();
+    let place = Place { arrival: "2020-01-01T00:00:00Z".parse().unwrap(), ..place(Seq::Lines(0)) };
+    source("").text(b"2026-01-01T08:00:00Z INFO believed\n2031-01-01T08:00:00Z INFO not\n", &place, &mut out);
+    let times: Vec<_> = rows_of(&out).iter().map(|row| row["ts"].clone()).collect();
+    assert_eq!(times, ["2026-01-01T08:00:00.000Z", "2020-01-01T00:00:00.000Z"]);
 }

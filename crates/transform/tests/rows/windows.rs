@@ -97,3 +97,18 @@ fn a_cut_event_spoils_no_neighbour() {
         );
     }
 }
+
+#[test]
+fn an_event_that_is_sent_twice_gives_equal_rows() {
+    use silt_transform::{Output, Place, Seq};
+    let json = r#"{"@timestamp":"2026-01-01T08:00:00Z","winlog":{"event_id":1,"record_id":7,"channel":"System","computer_name":"dc1"}}"#;
+    for event in [XML, json] {
+        let [first, second] = [("a", ""), ("b", "another line\n")].map(|(origin, before)| {
+            let mut out = Output::default();
+            let place = Place { origin, ..crate::place(Seq::Lines(1)) };
+            crate::source("").record(format!("{before}{event}").as_bytes(), &place, &mut out);
+            crate::rows_of(&out).pop().unwrap()
+        });
+        assert_eq!(first, second);
+    }
+}

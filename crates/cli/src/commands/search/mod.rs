@@ -101,9 +101,10 @@ impl Search {
         let (store, config, clock) = (context.store()?, context.config()?, system_clock());
         let sources = context.sources(&store, &config, &self.sources).await?;
         ensure!(!sources.is_empty(), "the lake at {} has no sources", context.lake);
-        let mut printer = Printer::new(query.clone(), self.json, sources.len() > 1, self.color);
-        let request = Request { query, sources, since: self.since, until: self.until };
+        let request = Request { query, sources: sources.clone(), since: self.since, until: self.until };
         let mut search = silt_search::Search::plan(&store, &config, request, clock()).await?;
+        let queries = sources.iter().map(|source| (source.clone(), search.query_for(source))).collect();
+        let mut printer = Printer::new(queries, self.json, self.color);
         if self.remote {
             ensure!(config.path.is_some(), "--remote needs silt.yaml, whose `name` names the function");
             search = search.with_remote(Arc::new(Searcher::new(&config.name, self.workers.get())));

@@ -1,6 +1,6 @@
 //! Rows for a person or for a program, one to a line.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::ops::ControlFlow;
@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
 use silt_config::Name;
-use silt_query::{Query, Target};
+use silt_query::{Query, Target, Term};
 use silt_row::{Level, Row};
 use silt_search::Hit;
 
@@ -21,7 +21,8 @@ pub(super) struct Printer {
     out: BufWriter<Stdout>,
     /// The first write that failed.
     written: io::Result<()>,
-    query: Query,
+    /// The query as each source resolves its names.
+    queries: HashMap<Name, Query>,
     as_json: bool,
     names_source: bool,
     has_colour: bool,
@@ -32,7 +33,7 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    pub(super) fn new(query: Query, as_json: bool, names_source: bool, colour: ColorChoice) -> Self {
+    pub(super) fn new(queries: HashMap<Name, Query>, as_json: bool, colour: ColorChoice) -> Self {
         let is_terminal = io::stdout().is_terminal();
         let has_colour = match colour {
             ColorChoice::Auto => {
@@ -44,9 +45,9 @@ impl Printer {
         Self {
             out,
             written: Ok(()),
-            query,
+            names_source: queries.len() > 1,
+            queries,
             as_json,
-            names_source,
             has_colour,
             is_terminal,
             shown: HashSet::new(),
@@ -69,7 +70,7 @@ impl Printer {
                 if std::mem::take(&mut needs_divider) {
                     self.write(b"--\n");
                 }
-                self.print(Hit { source, json: &json }, self.query.matches(&row));
+                self.print(Hit { source, json: &json }, self.queries[source].matches(&row));
             } else {
                 needs_divider = false;
             }
@@ -104,6 +105,7 @@ impl Printer {
     }
 
     fn describe(&self, line: &mut String, source: &Name, row: &Row) {
+        let terms = if self.has_colour { self.queries[source].expr.wanted_terms() } else { Vec::new() };
         self.styled(line, FAINT, format_args!("{:.3}", row.ts));
         if self.names_source {
             self.styled(line, AnsiColor::Magenta.on_default(), format_args!(" [{source}]"));
@@ -123,7 +125,7 @@ impl Printer {
         for (name, value, style) in parts {
             if let Some(value) = value {
                 line.push(' ');
-                self.highlighted(line, style, value, |target| *target == Target::Fixed(name));
+                self.highlighted(line, style, value, &terms, |target| *target == Target::Fixed(name));
             }
         }
         let fields = row.fields.iter().map(|(name, value)| (row.text(*name), row.text(*value)));
@@ -135,6 +137,7 @@ impl Printer {
                 line,
                 Style::new(),
                 value,
+                &terms,
                 |target| matches!(target, Target::Field(field) if field == name),
             );
             line.push_str(quote);
@@ -142,8 +145,14 @@ impl Printer {
         line.push('\n');
     }
 
-    fn highlighted(&self, line: &mut String, style: Style, value: &str, is_here: impl Fn(&Target) -> bool) {
-        let terms = if self.has_colour { self.query.expr.wanted_terms() } else { Vec::new() };
+    fn highlighted(
+        &self,
+        line: &mut String,
+        style: Style,
+        value: &str,
+        terms: &[&Term],
+        is_here: impl Fn(&Target) -> bool,
+    ) {
         let terms = terms.iter().filter(|term| term.target == Target::Anywhere || is_here(&term.target));
         let mut found: Vec<_> = terms.filter_map(|term| term.check.highlight(value)).collect();
         found.sort_by_key(|range| range.start);

@@ -1,5 +1,6 @@
 //! A query's result, a page at a time.
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
@@ -61,12 +62,22 @@ fn csv(page: &Page, has_header: bool) -> Result<String> {
     // DESCRIBE puts a whole row in its first column.
     let mut csv = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
     if has_header && !page.columns.is_empty() {
-        csv.write_record(page.columns.iter().map(|column| &column.name))?;
+        csv.write_record(
+            page.columns.iter().map(|column| as_text_in_a_spreadsheet(&column.name).into_owned()),
+        )?;
     }
     for row in &page.rows {
-        csv.write_record(row.iter().map(|value| value.as_deref().unwrap_or_default()))?;
+        let cells = row.iter().map(|value| as_text_in_a_spreadsheet(value.as_deref().unwrap_or_default()));
+        csv.write_record(cells.map(Cow::into_owned))?;
     }
     Ok(String::from_utf8(csv.into_inner()?)?)
+}
+
+/// `cell`, behind an apostrophe if a spreadsheet would run it as a formula. A signed number stays a number.
+fn as_text_in_a_spreadsheet(cell: &str) -> Cow<'_, str> {
+    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    let is_harmless = cell == "-" || cell.parse::<f64>().is_ok_and(f64::is_finite);
+    if is_formula && !is_harmless { format!("'{cell}").into() } else { cell.into() }
 }
 
 /// Written by hand to keep the columns in their order, and numbers in their own digits.

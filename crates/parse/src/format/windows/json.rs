@@ -7,6 +7,7 @@ use crate::Draft;
 
 /// Gives the fields from index `first` on the names that they have when read from XML.
 pub(crate) fn from_json(first: usize, draft: &mut Draft) {
+    draft.is_windows_event = true;
     let is_kinesis_agent = draft.position("EventId").is_some();
     draft.rename(first, |name| {
         let data = ["winlog.event_data.", "winlog.user_data.", "event_data.", "user_data.", "EventData."];

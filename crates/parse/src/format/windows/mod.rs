@@ -17,6 +17,7 @@ const SECURITY_AUDITING: &str = "Microsoft-Windows-Security-Auditing";
 pub(super) fn read(event: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
     if opens_xml(event) || event.starts_with("<EventData>") {
         xml::read(event, clock, draft);
+        draft.is_windows_event = true;
         return Some(());
     }
     let ([channel, level, id, provider, host], description) = agent_header(event)?;

@@ -1,3 +1,5 @@
+mod schemes;
+
 use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
@@ -22,11 +24,13 @@ struct Host {
 impl Host {
     fn new(pattern: &'static str) -> Self {
         let folder = tempfile::tempdir().unwrap();
+        // Two levels down, since the search for a rotated file looks one level up.
+        fs::create_dir_all(folder.path().join("var/log")).unwrap();
         Self { folder, pattern, running: None, parts: Vec::new(), problems: Vec::new() }
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        self.folder.path().join("var/log").join(name)
     }
 
     fn append(&self, name: &str, text: impl AsRef<[u8]>) {
@@ -45,6 +49,14 @@ impl Host {
 
     fn copy(&self, from: &str, to: &str) {
         fs::copy(self.path(from), self.path(to)).unwrap();
+    }
+
+    fn set_age(&self, name: &str, hours: i64) {
+        let time = system_clock()() - SignedDuration::from_hours(hours);
+        fs::File::open(self.path(name))
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(time.as_second() as u64))
+            .unwrap();
     }
 
     fn truncate(&self, name: &str) {
@@ -273,5 +285,89 @@ fn any_mix_of_rotations_and_restarts_sends_each_line_once() {
         host.look();
         host.look();
         assert_eq!(host.lines(), written, "seed {seed}");
+    }
+}
+
+#[test]
+fn nights_that_wrote_the_same_lines_are_all_sent() {
+    let mut host = Host::new("*");
+    for night in 1..=3 {
+        let name = format!("job.log-2027010{night}");
+        host.append(&name, "done\nstart\n");
+        host.set_age(&name, 24 * (3 - night));
+        host.look();
+    }
+    assert_eq!(host.lines(), ["done", "done", "done", "start", "start", "start"]);
+}
+
+#[test]
+fn an_archive_of_a_file_with_a_byte_order_mark_continues_it() {
+    each_way(&["b", "\u{feff}a"], |host, look| {
+        host.append("app.log", "\u{feff}a\n");
+        look(host);
+        host.append("app.log.1.gz", gzip("\u{feff}a\nb\n".as_bytes()));
+        fs::remove_file(host.path("app.log")).unwrap();
+    });
+}
+
+#[test]
+fn files_of_other_logs_are_never_taken_for_rotations() {
+    let mut host = Host::new("app.log");
+    host.append("app.log", "a\n");
+    host.look();
+    host.rename("app.log", "app.log.1");
+    for name in ["app-audit.log", "app-audit.log.1", "other.log.1", "app.log.lock"] {
+        host.append(name, "a\nsecret\n");
+    }
+    host.look();
+    host.look();
+    assert_eq!(host.lines(), ["a"]);
+}
+
+#[test]
+fn many_logs_with_one_header_each_find_their_own_copy() {
+    let mut host = Host::new("*.log");
+    let mut expected = Vec::new();
+    for step in ["before", "after"] {
+        for number in 0..200 {
+            let header = if step == "before" { "header\n" } else { "" };
+            host.append(&format!("{number}.log"), format!("{header}{step} {number}\n"));
+            expected.extend(header.lines().map(String::from).chain([format!("{step} {number}")]));
+        }
+        if step == "before" {
+            host.look();
+        }
+    }
+    fs::create_dir(host.path("old")).unwrap();
+    for number in 0..200 {
+        host.copy(&format!("{number}.log"), &format!("old/{number}.log.1"));
+        host.truncate(&format!("{number}.log"));
+    }
+    host.look();
+    expected.sort();
+    assert_eq!(host.lines(), expected);
+}
+
+/// As format 1 wrote it, having sent `line 1` to `line 40` of `{path}`.
+const STATE_OF_FORMAT_1: &str = r#"{"format":1,"source":"app","files":[{"origin":"4afe0972c9d5a128",
+"fields":[["log_file","{path}"]],"name":"{path}","holder":{"path":"{path}","id":{"device":1,"inode":2,"born":null},
+"size":311,"modified":"2026-01-01T00:00:00Z"},"offset":311,"next_line":41,"marks":[[7,7,14141045059478377740],
+[21,21,1344342857753524663],[49,49,8679369426317277635],[103,103,4309567121170497161],[207,207,17903232294698502119],
+[311,8,2485097542561696681]],"is_drained":true,"lost_at":null}],"retired":[],"packed_at":"2026-01-01T00:00:00Z"}"#;
+
+#[test]
+fn a_state_file_of_format_1_causes_no_resend_wherever_the_log_is_now() {
+    for name in ["app.log", "app.1.log", "app-20270104.log.gz"] {
+        let mut host = Host::new("*");
+        let path = host.path("app.log").display().to_string();
+        host.append("state", STATE_OF_FORMAT_1.replace('\n', "").replace("{path}", &path) + "\n");
+        let text: String = (1..=41).map(|number| format!("line {number}\n")).collect();
+        host.append(name, if name.ends_with(".gz") { gzip(text.as_bytes()) } else { text.into() });
+        host.look();
+        assert_eq!(
+            (host.lines(), host.parts[0].position),
+            (vec!["line 41".into()], Position::Line(41)),
+            "{name}"
+        );
     }
 }

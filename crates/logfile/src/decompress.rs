@@ -32,11 +32,16 @@ pub fn is_compressed(start: &[u8]) -> io::Result<bool> {
 
 /// A stored file as UTF-8, more or less.
 pub fn as_text(stored: Stream) -> io::Result<Stream> {
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    Ok(Box::new(decoder.utf8_passthru(true).strip_bom(true).build(decompress(stored)?)))
+    decode(stored, true)
 }
 
-pub(crate) fn decompress(mut stream: Stream) -> io::Result<Stream> {
+/// Without `strip_bom`, an archive has its text at the same offsets as the plain file that it was made of.
+pub(crate) fn decode(stored: Stream, strip_bom: bool) -> io::Result<Stream> {
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    Ok(Box::new(decoder.utf8_passthru(true).strip_bom(strip_bom).build(decompress(stored)?)))
+}
+
+pub fn decompress(mut stream: Stream) -> io::Result<Stream> {
     for _ in 0..=MAX_LAYERS {
         let mut start = Vec::new();
         stream.by_ref().take(8).read_to_end(&mut start)?;

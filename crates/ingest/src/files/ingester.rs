@@ -1,0 +1,178 @@
+//! Puts files into `raw/`, several at once and each line once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures::future::OptionFuture;
+use jiff::Timestamp;
+use silt_lake::SourceLake;
+use silt_store::off_thread;
+use silt_transform::Transformer;
+use tokio::sync::Semaphore;
+
+use super::last_line::{FreshFile, OpenForWriting};
+use super::ledger::{Ledger, LedgerName};
+use super::pieces::Pieces;
+use super::registry::{Identified, Registry};
+use super::walk::{Step, Transformed, Walk};
+use super::{Input, OnRead};
+use crate::deliver::deliver;
+use crate::{Result, Tally};
+
+/// A file with more text than this is large, whatever it takes on disk.
+const SMALL_TEXT_BYTES: usize = 128 << 10;
+/// A large file keeps two cores busy, and holds about 100 MB.
+const MAX_LARGE_FILES_AT_ONCE: usize = 6;
+
+/// What became of one input.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ingested {
+    pub tally: Tally,
+    /// Text that was new.
+    pub new_bytes: u64,
+    /// Text that an earlier run had ingested.
+    pub known_bytes: u64,
+    /// Its last line has no end, and was left for a later run.
+    pub is_line_waiting: bool,
+}
+
+/// Ingests into one source. Any number of inputs may be under way at once: the large ones take turns.
+pub struct Ingester {
+    lake: SourceLake,
+    transformer: Arc<Transformer>,
+    on_read: OnRead,
+    registry: Registry,
+    large_files: Semaphore,
+    open_for_writing: OpenForWriting,
+    /// Files that hold one log go one after the other, so that each sees what the one before has stored.
+    turns_by_origin: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+}
+
+impl Ingester {
+    pub fn new(lake: SourceLake, transformer: Arc<Transformer>, on_read: OnRead) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            registry: Registry::new(lake.clone(), transformer.clone()),
+            lake,
+            transformer,
+            on_read,
+            large_files: Semaphore::new(cores.min(MAX_LARGE_FILES_AT_ONCE)),
+            open_for_writing: OpenForWriting::default(),
+            turns_by_origin: Mutex::default(),
+        }
+    }
+
+    /// Puts into `raw/` whatever of `input` is not there yet. If it turns out to be damaged, the lines before
+    /// the damage are ingested and the error comes after. `stated_arrival` replaces the input's own time.
+    pub async fn ingest(
+        &self,
+        input: &Input,
+        stated_arrival: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Result<Ingested> {
+        let on_disk = input.on_disk();
+        let pieces = self.open(input).await?;
+        let fresh_file = on_disk.as_ref().and_then(|file| FreshFile::of(file, &self.open_for_writing, now));
+        let Identified { ledger: name, may_be_shorter } = match on_disk {
+            Some(file) if !pieces.text().is_empty() => {
+                self.registry.identify(file, pieces.first_line.clone()).await?
+            }
+            _ => {
+                let origin = pieces.origin_under(&input.identity());
+                Identified { ledger: LedgerName { origin, is_by_location: true }, may_be_shorter: false }
+            }
+        };
+        let turn = self.turn_of(&name.origin);
+        let _turn = turn.lock().await;
+        let _room = OptionFuture::from((!pieces.is_at_end()).then(|| self.large_files.acquire())).await;
+
+        let arrival = input.arrival(stated_arrival, now);
+        let walk = Walk::new(pieces, name.origin.clone(), arrival, may_be_shorter, fresh_file);
+        let (ingested, walk) = self.store_new_pieces(walk, &name).await?;
+        walk.pieces.failure.map_or(Ok(ingested), |error| Err(input.unreadable(error)))
+    }
+
+    /// Opens `input`, and reads all of it if it is small.
+    async fn open(&self, input: &Input) -> Result<Pieces> {
+        let to_open = input.clone();
+        let transformer = self.transformer.clone();
+        let on_read = self.on_read.clone();
+        let opened = off_thread(move || {
+            let mut pieces = Pieces::open(&to_open, transformer, on_read)?;
+            pieces.fill(SMALL_TEXT_BYTES);
+            Ok(pieces)
+        });
+        opened.await.map_err(|error| input.unreadable(error))
+    }
+
+    fn turn_of(&self, origin: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut turns = self.turns_by_origin.lock().unwrap_or_else(PoisonError::into_inner);
+        turns.retain(|_, turn| Arc::strong_count(turn) > 1);
+        turns.entry(origin.to_owned()).or_default().clone()
+    }
+
+    async fn store_new_pieces(&self, mut walk: Walk, name: &LedgerName) -> Result<(Ingested, Walk)> {
+        let mut ledger = Ledger::load(&self.lake, name).await?;
+        let mut ingested = Ingested::default();
+        let mut unstored: Option<Box<Transformed>> = None;
+        loop {
+            // One piece is compressed and uploaded while the next is parsed.
+            let known = ledger.pieces_after(&walk.after);
+            let look = off_thread(move || (walk.look(&known), walk));
+            let store = async {
+                let Some(transformed) = unstored.take() else { return Ok(()) };
+                let id = transformed.piece.id.clone();
+                ingested.new_bytes += transformed.piece.length as u64;
+                ingested.tally += self.store(*transformed, &name.origin).await?;
+                ledger.mark_stored(id);
+                Result::Ok(())
+            };
+            let (looked, stored) = futures::join!(look, store);
+            stored?;
+            let step;
+            (step, walk) = looked;
+
+            let (piece, was_known) = match step {
+                Step::Stored(piece) => {
+                    ingested.known_bytes += piece.length as u64;
+                    (piece, true)
+                }
+                Step::Transformed(transformed) => {
+                    // If a rival has entered a piece here first, look again to cut the file as it did.
+                    if transformed.is_new && !ledger.save(Some(&transformed.piece)).await? {
+                        continue;
+                    }
+                    let transformed = unstored.insert(transformed);
+                    (transformed.piece.clone(), !transformed.is_new)
+                }
+                Step::EndOfShorterCopy => {
+                    ingested.known_bytes += walk.pieces.text().len() as u64;
+                    break;
+                }
+                Step::End { is_line_waiting } => {
+                    ingested.is_line_waiting = is_line_waiting;
+                    break;
+                }
+            };
+            let next_pieces = ledger.pieces_after(&piece.id);
+            let was_last = was_known && next_pieces.iter().all(|next| next.completes_event);
+            walk = off_thread(move || {
+                walk.pass(&piece, was_last);
+                walk
+            })
+            .await;
+        }
+        while !ledger.save(None).await? {}
+        Ok((ingested, walk))
+    }
+
+    async fn store(&self, transformed: Transformed, origin: &str) -> Result<Tally> {
+        let Transformed { piece, output, replaces, .. } = transformed;
+        let tally =
+            deliver(&self.lake, piece.arrival, &format!("file-{origin}-{}", piece.id), output).await?;
+        if let Some((origin, seq)) = replaces {
+            self.lake.withdraw(&origin, seq).await?;
+        }
+        Ok(tally)
+    }
+}

@@ -1,0 +1,51 @@
+//! Finds the ledgers of format 1, which knew a file by its host, its first line, and the name that it had
+//! before any rotation.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use silt_lake::SourceLake;
+
+use super::ledger::BY_LOCATION_FOLDER;
+use super::pieces::origin_of;
+use crate::Result;
+
+/// The origins that have such a ledger.
+pub(super) async fn origins(lake: &SourceLake) -> Result<HashSet<String>> {
+    let folder = lake.state_key(BY_LOCATION_FOLDER);
+    let ledgers = lake.store.list(&folder).await?;
+    Ok(ledgers
+        .iter()
+        .filter_map(|ledger| Some(ledger.key[folder.len()..].strip_suffix(".json")?.to_owned()))
+        .collect())
+}
+
+/// The origin among `origins` that the file at `path` may have been given, and the name that it had then.
+pub(super) fn find(
+    origins: &HashSet<String>,
+    host: &str,
+    path: &Path,
+    first_line: &[u8],
+) -> Option<(String, PathBuf)> {
+    if origins.is_empty() {
+        return None;
+    }
+    let names = earlier_names(&path.file_name()?.to_string_lossy());
+    let folders = path.ancestors().skip(1).take(3);
+    let paths = folders.flat_map(|folder| names.iter().map(|name| folder.join(name)));
+    let mut tries =
+        paths.map(|path| (origin_of(&format!("{host}:{}", path.to_string_lossy()), first_line), path));
+    tries.find(|(origin, _)| origins.contains(origin))
+}
+
+/// `name`, and each name that rotation could have made it of by adding words in one place and an archive's extension.
+fn earlier_names(name: &str) -> Vec<String> {
+    let mut names = vec![name.to_owned()];
+    let plain = [".gz", ".zst"].iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name);
+    let cuts: Vec<usize> =
+        plain.match_indices(['.', '-', '_']).map(|(at, _)| at).chain([plain.len()]).collect();
+    for (index, start) in cuts.iter().enumerate().rev() {
+        names.extend(cuts[index..].iter().map(|end| format!("{}{}", &plain[..*start], &plain[*end..])));
+    }
+    names
+}

@@ -1,0 +1,171 @@
+//! Goes through a file piece by piece, and transforms the pieces that its ledger does not have as stored.
+
+use silt_lake::gzip;
+use silt_transform::{Output, Place, Seq};
+
+use super::Arrival;
+use super::last_line::{CutEvent, FreshFile, MAX_LINE_BYTES};
+use super::ledger::Piece;
+use super::pieces::Pieces;
+use crate::deliver::OBJECT_BYTES;
+use crate::envelopes::transform_mixed;
+
+/// A place in a file. Its methods block.
+pub(super) struct Walk {
+    pub pieces: Pieces,
+    arrival: Arrival,
+    /// See [`super::registry::Identified`].
+    may_be_shorter: bool,
+    fresh_file: Option<FreshFile>,
+    /// The origin of the next rows.
+    origin: String,
+    /// The id of the last piece that was passed, or nothing at the start.
+    pub after: String,
+    next_seq: i64,
+    /// An earlier ingest found the file shorter, and ending in a newline.
+    has_grown: bool,
+    /// The event that the last piece ended in the middle of.
+    cut_event: Option<CutEvent>,
+}
+
+/// What lies at the front of the rest of the file.
+pub(super) enum Step {
+    /// A piece whose rows are in the lake.
+    Stored(Piece),
+    Transformed(Box<Transformed>),
+    /// The end of a copy that lacks some of what has been ingested.
+    EndOfShorterCopy,
+    /// The end of the file, but for a line that may not be finished.
+    End {
+        is_line_waiting: bool,
+    },
+}
+
+pub(super) struct Transformed {
+    pub piece: Piece,
+    /// Whether the ledger has yet to get the piece.
+    pub is_new: bool,
+    pub output: Output,
+    /// The origin and `seq` of a row that the first of these replaces.
+    pub replaces: Option<(String, i64)>,
+}
+
+impl Walk {
+    pub(super) fn new(
+        pieces: Pieces,
+        origin: String,
+        arrival: Arrival,
+        may_be_shorter: bool,
+        fresh_file: Option<FreshFile>,
+    ) -> Self {
+        Self {
+            pieces,
+            arrival,
+            may_be_shorter,
+            fresh_file,
+            origin,
+            after: String::new(),
+            next_seq: 1,
+            has_grown: false,
+            cut_event: None,
+        }
+    }
+
+    /// Looks at the next piece, given those that the ledger has at this place. It does not move on.
+    pub(super) fn look(&mut self, known: &[Piece]) -> Step {
+        if let Some(piece) = known.iter().find(|piece| self.starts_with(piece)) {
+            return if piece.stored {
+                Step::Stored(piece.clone())
+            } else {
+                self.transform(piece.clone(), false)
+            };
+        }
+        // An archive that is cut short can only be checked once it is whole.
+        let may_be_shorter = self.may_be_shorter || self.pieces.failure.is_some();
+        let ends_inside =
+            known.iter().find(|piece| may_be_shorter && self.pieces.text().len() < piece.length);
+        if ends_inside.is_some_and(|piece| piece.stored) {
+            return Step::EndOfShorterCopy;
+        }
+
+        let mut length = self.pieces.next_length(OBJECT_BYTES);
+        let text = self.pieces.text();
+        if let Some(file) =
+            self.fresh_file.as_ref().filter(|_| self.pieces.is_at_end() && length == text.len())
+        {
+            length = self.finished_length(file);
+        }
+        if length == 0 {
+            return Step::End { is_line_waiting: !text.is_empty() };
+        }
+        let piece = Piece {
+            after: self.after.clone(),
+            id: Piece::id_of(&self.after, &text[..length]),
+            length,
+            next_seq: self.next_seq,
+            arrival: ends_inside.map_or(self.arrival.time, |piece| piece.arrival),
+            stored: false,
+            // Inside a piece that may or may not be stored, rows keep their identity so that a seal can drop the second.
+            diverges: !known.is_empty() && ends_inside.is_none(),
+            completes_event: self.cut_event.is_some(),
+        };
+        self.transform(piece, true)
+    }
+
+    /// Moves past `piece`, which [`Self::look`] gave. `was_last` says that an earlier ingest may have ended with it.
+    pub(super) fn pass(&mut self, piece: &Piece, was_last: bool) {
+        let earlier_part = self.cut_event.take().filter(|_| piece.completes_event);
+        let ends_line = self.pieces.text()[..piece.length].ends_with(b"\n");
+        self.has_grown |= was_last && ends_line;
+        if was_last && !ends_line {
+            self.pieces.fill(piece.length + MAX_LINE_BYTES);
+            let earlier_text = earlier_part.map(|event| event.text).unwrap_or_default();
+            let text = [&earlier_text, self.pieces.text()].concat();
+            let length = earlier_text.len() + piece.length;
+            self.cut_event = CutEvent::across(&text, length, self.next_seq, &self.pieces.transformer);
+        }
+        self.pieces.consume(piece.length);
+        self.origin = self.origin_of(piece);
+        self.after.clone_from(&piece.id);
+        self.next_seq = piece.next_seq;
+    }
+
+    fn starts_with(&mut self, piece: &Piece) -> bool {
+        self.pieces.fill(piece.length);
+        self.pieces.text().get(..piece.length).is_some_and(|text| Piece::id_of(&self.after, text) == piece.id)
+    }
+
+    /// How much of the rest of the file is whole events.
+    fn finished_length(&self, file: &FreshFile) -> usize {
+        let transformer = &self.pieces.transformer;
+        let Some(event) = &self.cut_event else {
+            return file.finished_length(self.pieces.text(), self.has_grown, transformer);
+        };
+        let text = [&event.text, self.pieces.text()].concat();
+        file.finished_length(&text, true, transformer).saturating_sub(event.text.len())
+    }
+
+    fn origin_of(&self, piece: &Piece) -> String {
+        // It may be another file that began alike, whose equal lines a seal must not take for resends.
+        if piece.diverges { piece.id[..16].to_owned() } else { self.origin.clone() }
+    }
+
+    fn transform(&self, mut piece: Piece, is_new: bool) -> Step {
+        let cut_event = self.cut_event.as_ref().filter(|_| piece.completes_event);
+        let own_text = &self.pieces.text()[..piece.length];
+        let joined = cut_event.map(|event| [&event.text, own_text].concat());
+        let origin = self.origin_of(&piece);
+        let place =
+            Place { now: self.arrival.now, ..Place::new(piece.arrival, &origin, Seq::Lines(self.next_seq)) };
+        let mut output = Output::compressing(gzip);
+        output.json.reserve(2 * piece.length);
+        piece.next_seq = transform_mixed(
+            &self.pieces.transformer,
+            joined.as_deref().unwrap_or(own_text),
+            &place,
+            &mut output,
+        );
+        let replaces = cut_event.and_then(|event| Some((self.origin.clone(), event.seq?)));
+        Step::Transformed(Box::new(Transformed { piece, is_new, output, replaces }))
+    }
+}

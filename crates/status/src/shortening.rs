@@ -1,0 +1,58 @@
+//! What a change to silt.yaml would delete.
+
+use std::num::NonZeroU16;
+
+use jiff::Timestamp;
+use silt_config::Source;
+use silt_lake::{Result, SourceLake, days};
+
+use crate::{Amount, Waiting};
+
+/// The data that a source's new settings would delete, and that the settings in force would keep.
+#[derive(Debug, Default)]
+pub struct Shortening {
+    /// The `delete_after_days` in force.
+    pub kept_days: Option<NonZeroU16>,
+    pub table: Amount,
+    /// Objects under `quarantine/` and `original/`.
+    pub events: Waiting,
+}
+
+impl Shortening {
+    pub async fn measure(lake: &SourceLake, source: &Source, now: Timestamp) -> Result<Self> {
+        let old = lake.recorded_settings().await?.unwrap_or_default();
+        let new = old.updated_by(source);
+        let mut shortening = Self { kept_days: old.retention.delete_after_days, ..Self::default() };
+        for (date, partition) in &lake.snapshot().await?.manifest.partitions {
+            if partition.is_expired(*date, &new.retention, now)
+                && !partition.is_expired(*date, &old.retention, now)
+            {
+                shortening.table.add(partition);
+            }
+        }
+
+        let mut doomed = Vec::new();
+        for (folder, old_days, new_days) in [
+            (lake.quarantine_folder(), old.retention.delete_after_days, new.retention.delete_after_days),
+            (lake.original_folder(), old.original_days(), new.original_days()),
+        ] {
+            if new_days == old_days {
+                continue;
+            }
+            for entry in lake.store.list(&folder).await? {
+                let is_past = |kept: Option<NonZeroU16>| {
+                    kept.is_some_and(|kept| now >= entry.modified + days(kept.get()))
+                };
+                if is_past(new_days) && !is_past(old_days) {
+                    doomed.push((entry.size, entry.modified));
+                }
+            }
+        }
+        shortening.events = Waiting::of(doomed.into_iter());
+        Ok(shortening)
+    }
+
+    pub fn deletes_anything(&self) -> bool {
+        self.table.days + self.events.objects > 0
+    }
+}

@@ -1,0 +1,123 @@
+"""`silt ingest` of files that grow, are rotated, or only look alike. Random schemes are tested in the shipper's crate."""
+
+import gzip
+import os
+import shutil
+import time
+
+import pytest
+
+from e2e.lake import peak_megabytes, sample
+
+INGEST = ["ingest", "--source", "app"]
+
+
+def count(lake):
+    return int(lake.silt("search", "--count"))
+
+
+def append(path, text):
+    with path.open("a") as file:
+        file.write(text)
+
+
+def set_age(path, hours):
+    os.utime(path, (time.time() - hours * 3600,) * 2)
+
+
+@pytest.fixture(params=["with times", "without"])
+def text(request):
+    if request.param == "with times":
+        return sample("json", 3000)
+    return "".join(f"line {number} {number**3:x}\n" for number in range(3000)).encode()
+
+
+def test_a_shorter_copy_and_a_half_written_archive_add_nothing(local, text):
+    (local.folder / "app.log").write_bytes(text)
+    local.silt(*INGEST, "app.log")
+    archive = gzip.compress(text)
+    (local.folder / "app.log.2.gz").write_bytes(archive[: len(archive) // 2])
+    local.silt(*INGEST, "app.log.2.gz", status=1)
+    (local.folder / "app.1.log").write_bytes(b"".join(text.splitlines(keepends=True)[:2900]))
+    (local.folder / "app.log").write_bytes(b"")
+    assert "1 file already ingested" in local.silt(*INGEST, "app.1.log")
+    assert count(local) == 3000
+
+
+def test_nights_that_wrote_the_same_lines_are_all_kept_once(local):
+    for night in [1, 2, 3]:
+        path = local.folder / f"job.log-2027010{night}"
+        path.write_text("start\ndone\n")
+        set_age(path, 24 * (3 - night))
+        local.silt(*INGEST, ".")
+    archived = local.folder / "job.log-20270101"
+    (local.folder / "job.log-20270101.gz").write_bytes(gzip.compress(archived.read_bytes()))
+    archived.unlink()
+    assert "3 files already ingested" in local.silt(*INGEST, ".")
+    local.silt("compact", "--seal")
+    assert count(local) == 6
+
+
+def test_many_files_under_one_header_are_each_known_again(local):
+    (local.folder / "logs").mkdir()
+    for number in range(60):
+        (local.folder / f"logs/{number}.csv").write_text(f"a,b\n{number},x\n")
+    local.silt(*INGEST, "logs")
+    for number in range(60):
+        (local.folder / f"logs/{number}.csv").rename(local.folder / f"logs/{number}.1.csv")
+    assert "60 files already ingested" in local.silt(*INGEST, "logs") and count(local) == 120
+
+
+def test_a_copy_in_another_folder_is_known_by_its_times(local):
+    (local.folder / "a").mkdir()
+    (local.folder / "a/app.log").write_bytes(sample("json", 100))
+    shutil.copytree(local.folder / "a", local.folder / "b")
+    local.silt(*INGEST, "a", "b")
+    assert count(local) == 100
+
+
+@pytest.mark.parametrize(
+    ("half", "rest"), [('{"msg":"in","password":"hun', 'ter2"}\n'), ("log in password=hun", "ter2\n")]
+)
+def test_half_a_line_waits_and_neither_half_escapes_the_program(local, half, rest):
+    program = "del(.password); .message = replace(string!(.message), r'password=hunter2', \"\")"
+    local.configure(f"sources:\n  app:\n    vrl: |\n      {program}")
+    append(local.folder / "app.log", f"first\n{half}")
+    assert "1 row" in local.silt(*INGEST, "app.log")
+    append(local.folder / "app.log", rest)
+    local.silt(*INGEST, "app.log")
+    assert count(local) == 2 and local.silt("search", "*hun* OR *ter2*", status=1) == ""
+
+
+def test_half_a_line_waits_while_its_writer_has_the_file_open(local):
+    with (local.folder / "app.log").open("w", buffering=1) as log:
+        log.write("first\nha")
+        assert "1 row" in local.silt(*INGEST, "app.log")
+        log.write("lf\n")
+    local.silt(*INGEST, "app.log")
+    assert count(local) == 2 and local.silt("search", "--count", "half") == "1\n"
+
+
+def test_a_line_that_looked_finished_is_replaced_when_it_goes_on(local):
+    for text in ["first\nth", "ir", "d\nlast", "\n"]:
+        append(local.folder / "app.log", text)
+        set_age(local.folder / "app.log", 2)
+        local.silt(*INGEST, "--arrival", "2026-01-01", "app.log")
+    local.silt("compact", "--seal")
+    assert local.query("SELECT message FROM logs ORDER BY seq") == [("first",), ("third",), ("last",)]
+
+
+@pytest.mark.parametrize("command", [INGEST, ["ship", "--source", "app", "--state", "state", "--once"]])
+def test_an_old_modification_time_does_not_overrule_the_events_own(local, command):
+    (local.folder / "app.log").write_text("2026-01-01T08:00:00Z INFO a\n")
+    os.utime(local.folder / "app.log", (1_580_000_000,) * 2)
+    local.silt(*command, "app.log")
+    local.silt("compact")
+    assert local.query("SELECT dt::varchar, ts_guessed FROM logs") == [("2026-01-01", False)]
+
+
+def test_small_archives_of_much_text_take_little_memory(local):
+    (local.folder / "logs").mkdir()
+    for number in range(16):
+        (local.folder / f"logs/{number}.gz").write_bytes(gzip.compress(f"{number}\n".encode() * 1_000_000))
+    assert peak_megabytes(local.start(*INGEST, "logs")) < 700

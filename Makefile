@@ -33,7 +33,7 @@ demo: build $(DEMO_VENV)/installed ## Run the pipeline here, on samples or on yo
 	@rm -rf .demo
 	@echo
 	@'$(TARGET)/debug/silt-demo' tour .demo $${LOGS:+"$$LOGS"}
-	@'$(DEMO_VENV)/bin/python' crates/demo/query.py '$(TARGET)/debug/silt' .demo
+	@'$(DEMO_VENV)/bin/python' crates/cli/demo/query.py '$(TARGET)/debug/silt' .demo
 	@echo; echo '$$ silt search --limit 3 "$(DEMO_QUERY)"'
 	@$(DEMO_SEARCH) --limit 3 '$(DEMO_QUERY)'
 	@echo; echo '$$ silt search --histogram "$(DEMO_QUERY)"'
@@ -51,7 +51,7 @@ lint: venv ## Check formatting, lints and types
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 	$(PYTHON) -m ruff check --config tests/ruff.toml tests crates
 	$(PYTHON) -m ruff format --config tests/ruff.toml --check tests crates
-	$(PYTHON) -m mypy --strict --ignore-missing-imports tests/rig tests/invoke.py tests/bench crates/demo/query.py \
+	$(PYTHON) -m mypy --strict --ignore-missing-imports tests/rig tests/invoke.py tests/bench crates/cli/demo/query.py \
 		$(addprefix tests/stack/,deployment.py events.py firehose.py gate.py lake.py)
 
 invoke: build venv ## Run FUNCTION=name on the sample EVENT=name from events/, with no credentials

@@ -73,7 +73,7 @@ fn main() -> Result<()> {
             Err(failure) => bail!(failure),
         },
         Command::Conform { location } => {
-            runtime()?.block_on(silt_store::conformance::check(&silt_aws::open_store(&location)?))?;
+            runtime()?.block_on(silt_store::conformance::check(&silt_s3::open_store(&location)?))?;
         }
         Command::VersusVrl(race) => race.run()?,
         Command::Search { lake, query, count } => runtime()?.block_on(search(&lake, &query, count))?,
@@ -85,7 +85,7 @@ fn main() -> Result<()> {
 
 async fn compact(lake: &str, seal: bool, scheduled: bool) -> Result<()> {
     let latency = Arc::new(Latency::default());
-    let store = Observed::wrap(silt_aws::open_store(lake)?, latency.clone());
+    let store = Observed::wrap(silt_s3::open_store(lake)?, latency.clone());
     let (started_at, source) = (system_clock()(), "app".parse().map_err(anyhow::Error::msg)?);
     let schedule = Trigger::Schedule { started_at, deadline: started_at + days(1) };
     let trigger = if scheduled { schedule } else { Trigger::Command { seal } };
@@ -99,7 +99,7 @@ async fn compact(lake: &str, seal: bool, scheduled: bool) -> Result<()> {
 }
 
 async fn search(lake: &str, query: &str, only_counts: bool) -> Result<()> {
-    let store = Observed::wrap(silt_aws::open_store(lake)?, Arc::new(Latency::default()));
+    let store = Observed::wrap(silt_s3::open_store(lake)?, Arc::new(Latency::default()));
     let sources = vec!["app".parse().map_err(anyhow::Error::msg)?];
     let request = Request { query: Query::parse(query)?, sources, since: None, until: None };
     let search = Search::plan(&store, &Config::absent(), request, system_clock()()).await?;

@@ -33,11 +33,11 @@ impl Context {
     }
 
     pub(crate) fn store(&self) -> Result<SharedStore> {
-        Ok(silt_aws::open_store(&self.lake)?)
+        Ok(silt_s3::open_store(&self.lake)?)
     }
 
     pub(crate) fn is_on_s3(&self) -> bool {
-        silt_aws::split_url(&self.lake).is_some()
+        silt_s3::split_url(&self.lake).is_some()
     }
 
     /// The `chosen` sources, or else all that the config or the lake knows.

@@ -11,7 +11,7 @@ use silt_compact::{Compactor, Trigger, Workers, run_order};
 use silt_config::Name;
 use silt_ingest::{Transformers, replay_errors};
 use silt_lake::{SourceLake, known_sources};
-use silt_lambda::{Function, Invocation, Unit};
+use silt_runtime::{Function, Invocation, Unit};
 
 use crate::remote::{ORDER_KEY, SelfInvocation};
 

@@ -1,8 +1,8 @@
 //! Takes in logs by HTTP, from Kafka and from other buckets.
 
 use anyhow::Result;
-use silt_lambda::{Function, Invocation};
 use silt_receive::{Handled, Receiver};
+use silt_runtime::{Function, Invocation};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
 use serde_json::{Value, json};
-use silt_lambda::{Function, Invocation};
-use silt_register::{Hint, Registrar};
+use silt_catalog::{Hint, Registrar};
+use silt_runtime::{Function, Invocation};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {

@@ -1,7 +1,7 @@
 //! Scans part of a lake for `silt search --remote`.
 
 use anyhow::Result;
-use silt_lambda::{Function, Invocation};
+use silt_runtime::{Function, Invocation};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

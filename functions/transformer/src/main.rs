@@ -3,7 +3,7 @@
 use anyhow::Result;
 use silt_ingest::Transformers;
 use silt_ingest::firehose::{self, Handled};
-use silt_lambda::{Function, Invocation};
+use silt_runtime::{Function, Invocation};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures::channel::oneshot;
 use jiff::SignedDuration;
+use silt_catalog::{Hint, Registrar};
 use silt_compact::{CompactError, Compactor, Order, Remote, TaskReport, Trigger, Workers, run_order};
 use silt_ingest::{Transformers, replay_errors};
 use silt_lake::SourceLake;
 use silt_query::Query;
-use silt_register::{Hint, Registrar};
 use silt_search::{Hit, Request, Search};
 
 use super::catalog::UnreliableCatalog;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use silt_register::{Catalog, Columns, Partition, RegisterError, Result, StoredTable, Table};
+use silt_catalog::{Catalog, Columns, Partition, RegisterError, Result, StoredTable, Table};
 
 use super::faults::hazard;
 use super::world::World;

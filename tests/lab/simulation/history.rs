@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::task::{Context, Waker};
 
 use jiff::SignedDuration;
+use silt_catalog::Hint;
 use silt_compact::Trigger;
 use silt_ingest::{Transformers, retry_quarantined};
 use silt_lake::quarantine;
-use silt_register::Hint;
 use silt_store::PutMode;
 
 use super::Totals;

@@ -27,7 +27,7 @@ impl Connect {
         let source = config.source(&self.source)?;
         let region = match self.region {
             Some(region) => Some(region),
-            None => silt_aws::sdk_config().await.region().map(ToString::to_string),
+            None => silt_s3::sdk_config().await.region().map(ToString::to_string),
         };
         let region = region.context("no AWS region is set: give --region")?;
         let lake = SourceLake::new(&context.store()?, &self.source);

@@ -126,9 +126,9 @@ impl Totals {
 
 /// The files that `path` stands for, leaving out the lake's own.
 async fn find(path: &str, lake: &SourceLake, arrival: Timestamp) -> Result<Vec<Input>> {
-    let inputs = match silt_aws::split_url(path) {
+    let inputs = match silt_s3::split_url(path) {
         Some((bucket, prefix)) => {
-            let store = silt_aws::open_store(&format!("s3://{bucket}"))?;
+            let store = silt_s3::open_store(&format!("s3://{bucket}"))?;
             let mut entries = store.list(prefix).await?;
             if entries.first().is_some_and(|entry| entry.key == prefix) {
                 entries.truncate(1);

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use silt_catalog::{Changes, Depth};
 use silt_config::Config;
-use silt_register::{Changes, Depth};
 
 use crate::context::Context;
 use crate::terminal::{counted, say};

@@ -1,0 +1,93 @@
+//! Gzipped rows to a sorter. It pauses when fields need columns, since claiming them takes a request.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bytes::Bytes;
+use silt_lake::{Columns, RawRows};
+use silt_parquet::{Duplicates, Effort, Sorter, WrittenFile, write_files};
+use silt_row::Row;
+
+use crate::Result;
+
+/// Rows with new fields wait up to this much, so that one claim serves many.
+const MAX_WAITING_BYTES: usize = 1 << 20;
+
+pub(super) struct Intake {
+    queue: VecDeque<(String, Bytes)>,
+    current: Option<(String, RawRows)>,
+    row: Row,
+    sorter: Sorter,
+    /// Rows that wait for columns, and for each the fields that it waits for.
+    waiting: Vec<Row>,
+    waiting_bytes: usize,
+    new_fields: Vec<Vec<String>>,
+    /// Objects that are not gzipped rows, and why not.
+    pub rejected: BTreeMap<String, String>,
+}
+
+impl Intake {
+    pub(super) fn new(columns: Columns) -> Self {
+        Self {
+            queue: VecDeque::new(),
+            current: None,
+            row: Row::default(),
+            sorter: Sorter::new(columns, Effort::Quick),
+            waiting: Vec::new(),
+            waiting_bytes: 0,
+            new_fields: Vec::new(),
+            rejected: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn enqueue(&mut self, objects: Vec<(String, Bytes)>) {
+        self.queue.extend(objects);
+    }
+
+    pub(super) fn use_columns(&mut self, columns: Columns) {
+        self.sorter.use_columns(columns);
+    }
+
+    /// Takes in what is queued. If it returns fields, claim them, pass on the columns and call it again.
+    pub(super) fn advance(&mut self) -> Result<Vec<Vec<String>>> {
+        self.waiting_bytes = 0;
+        // These have made their claim, so whatever has no column now goes to `attrs`.
+        for mut row in std::mem::take(&mut self.waiting) {
+            self.sorter.push(&mut row)?;
+        }
+        let open = |(path, bytes)| (path, RawRows::new(bytes));
+        while self.waiting_bytes < MAX_WAITING_BYTES
+            && let Some((path, mut rows)) = self.current.take().or_else(|| self.queue.pop_front().map(open))
+        {
+            loop {
+                match rows.read(&mut self.row) {
+                    Ok(true) => self.take_row()?,
+                    Ok(false) => break,
+                    Err(why) => {
+                        self.rejected.insert(path, why);
+                        break;
+                    }
+                }
+                if self.waiting_bytes >= MAX_WAITING_BYTES {
+                    self.current = Some((path, rows));
+                    break;
+                }
+            }
+        }
+        Ok(std::mem::take(&mut self.new_fields))
+    }
+
+    fn take_row(&mut self) -> Result<()> {
+        let unclaimed = self.sorter.try_push(&mut self.row)?;
+        if !unclaimed.is_empty() {
+            self.new_fields.push(unclaimed);
+            self.waiting_bytes += self.row.held_bytes();
+            self.waiting.push(self.row.clone());
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Result<Vec<WrittenFile>> {
+        debug_assert!(self.waiting.is_empty() && self.current.is_none() && self.queue.is_empty());
+        Ok(write_files(self.sorter, Duplicates::Keep)?)
+    }
+}

@@ -1,0 +1,149 @@
+//! Plans, their tasks, and what tasks leave behind. All of it is stored, so its form is part of the format.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use silt_config::Name;
+use silt_lake::{OpenPlan, RawObject, SourceLake, Stage};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    /// The live generations when the plan was made. A date that is not here begins with the plan's number.
+    pub generations: BTreeMap<Date, u64>,
+    pub tasks: Vec<Task>,
+    /// For a rebuild: expired generations that come back, each joining the live one of its day.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub revivals: BTreeMap<Date, u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Task {
+    Append(Vec<RawObject>),
+    Rebuild(Rebuild),
+}
+
+impl Task {
+    pub(crate) fn raw_inputs(&self) -> &[RawObject] {
+        if let Self::Append(inputs) = self { inputs } else { &[] }
+    }
+
+    pub(crate) fn input_bytes(&self) -> u64 {
+        match self {
+            Self::Append(inputs) => inputs.iter().map(|input| input.size).sum(),
+            Self::Rebuild(rebuild) => rebuild.inputs.iter().map(|input| input.size).sum(),
+        }
+    }
+}
+
+/// Writes one file of the next generation of `date`, from one slice of some files of the live one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Rebuild {
+    pub date: Date,
+    pub stage: Stage,
+    pub inputs: Vec<PinnedFile>,
+    pub slice: Slice,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PinnedFile {
+    pub name: String,
+    pub size: u64,
+}
+
+/// The rows from `first` to `last` (milliseconds since midnight) whose hash leaves `share` when divided by `shares`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Slice {
+    pub first: u32,
+    pub last: u32,
+    pub share: u64,
+    pub shares: u64,
+    /// Lines of a stream have one hash for this many bits of `seq`, so that a task can skip most pages.
+    #[serde(default)]
+    pub block_bits: u32,
+}
+
+impl Slice {
+    pub(crate) const WHOLE_DAY: Self = Self::between(0, silt_parquet::DAY_MILLIS as u32 - 1);
+
+    pub(crate) const fn between(first: u32, last: u32) -> Self {
+        Self { first, last, share: 0, shares: 1, block_bits: 0 }
+    }
+}
+
+/// All that a worker needs to run one task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Order {
+    pub source: Name,
+    pub(crate) plan: OpenPlan,
+    pub(crate) index: usize,
+    pub(crate) generations: BTreeMap<Date, u64>,
+    pub(crate) task: Task,
+}
+
+impl Order {
+    /// The key of one of the task's markers: `outcome`, `done` or `try-<time>`.
+    pub(crate) fn marker(&self, lake: &SourceLake, kind: &str) -> String {
+        format!("{}{}.{kind}", plan_folder(lake, &self.plan.id), self.index)
+    }
+}
+
+pub(crate) fn plans_folder(lake: &SourceLake) -> String {
+    lake.state_key("plans/")
+}
+
+pub(crate) fn plan_folder(lake: &SourceLake, id: &str) -> String {
+    format!("{}{id}/", plans_folder(lake))
+}
+
+pub(crate) fn plan_key(lake: &SourceLake, id: &str) -> String {
+    format!("{}plan.json.gz", plan_folder(lake, id))
+}
+
+/// What a task does: decided in its `outcome` marker, and carried out when its `done` marker stands.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TaskReport {
+    /// Nothing was or will be written, and the inputs stay pending.
+    pub(crate) abandoned: bool,
+    pub(crate) files: Vec<FileReport>,
+    /// Inputs that go to quarantine, and why. They count as committed.
+    pub(crate) rejected: BTreeMap<String, String>,
+    /// Inputs that could not be fetched, and why. They stay pending.
+    pub(crate) skipped: BTreeMap<String, String>,
+    /// For a rebuild, the counts of each input file, and of the rows that fell in the slice.
+    pub(crate) inputs: BTreeMap<String, Counts>,
+    pub(crate) rows_read: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FileReport {
+    pub date: Date,
+    pub name: String,
+    pub bytes: u64,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Counts {
+    pub rows: u64,
+    pub parse_errors: u64,
+    #[serde(default)]
+    pub guessed_times: u64,
+}
+
+impl std::iter::Sum for Counts {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        counts.fold(Self::default(), |a, b| Self {
+            rows: a.rows + b.rows,
+            parse_errors: a.parse_errors + b.parse_errors,
+            guessed_times: a.guessed_times + b.guessed_times,
+        })
+    }
+}
+
+impl From<&silt_parquet::Summary> for Counts {
+    fn from(summary: &silt_parquet::Summary) -> Self {
+        Self { rows: summary.rows, parse_errors: summary.parse_errors, guessed_times: summary.guessed_times }
+    }
+}

@@ -1,0 +1,124 @@
+//! A merge or seal task. It writes to a generation that no one reads yet, so it needs no outcome marker.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use futures::channel::mpsc;
+use futures::{SinkExt, StreamExt, TryStreamExt, stream};
+use silt_lake::{Columns, SourceLake, Stage, Withdrawn};
+use silt_parquet::{
+    BatchRows, Batches, Duplicates, Effort, Sorter, Strings, TableError, TableFile, midnight, write_files,
+};
+use silt_row::Row;
+use silt_store::off_thread;
+
+use crate::plan::{Counts, Order, Rebuild, Slice, TaskReport};
+use crate::task::{describe, upload};
+use crate::{CompactError, Result};
+
+const PARALLEL_FILES: usize = 16;
+/// A small file comes whole with its footer.
+const READ_AHEAD: u64 = 1 << 20;
+
+pub(crate) async fn work(lake: &SourceLake, order: &Order, task: &Rebuild) -> Result<TaskReport> {
+    let start = midnight(task.date);
+    let times = start + i64::from(task.slice.first)..=start + i64::from(task.slice.last);
+    let folder = lake.generation_folder(task.date, order.generations[&task.date]);
+    let (effort, duplicates) = match task.stage {
+        Stage::Seal => (Effort::Thorough, Duplicates::Drop),
+        _ => (Effort::Quick, Duplicates::Keep),
+    };
+    let (columns, withdrawn) = futures::try_join!(lake.columns(), lake.withdrawn())?;
+    let sorter = Sorter::new(columns.clone(), effort);
+    let mut gathered = Box::new(Gathered { times: times.clone(), columns, withdrawn, sorter, rows: 0 });
+
+    let (sender, mut groups) = mpsc::channel(1);
+    let gather = async move {
+        while let Some(group) = groups.next().await {
+            gathered = off_thread(move || gathered.add(group).map(|()| gathered)).await?;
+        }
+        Ok(gathered)
+    };
+    let (inputs, gathered) = futures::try_join!(fetch(lake, &folder, task, &times, sender), gather)?;
+
+    let Gathered { sorter, rows: rows_read, .. } = *gathered;
+    let files = off_thread(move || write_files(sorter, duplicates)).await?;
+    let reports: Vec<_> = files.iter().map(|file| describe(order, task.stage, file)).collect();
+    let keys = reports.iter().map(|file| lake.generation_folder(task.date, order.plan.number) + &file.name);
+    upload(lake, keys.zip(files).collect()).await?;
+    Ok(TaskReport { files: reports, inputs, rows_read, ..TaskReport::default() })
+}
+
+/// Sends on the task's share of the pages that may hold rows at `times`, and returns each file's own counts.
+async fn fetch(
+    lake: &SourceLake,
+    folder: &str,
+    task: &Rebuild,
+    times: &RangeInclusive<i64>,
+    mut groups: mpsc::Sender<Batches>,
+) -> Result<BTreeMap<String, Counts>> {
+    let Slice { share, shares, block_bits, .. } = task.slice;
+    let opens = task.inputs.iter().map(|input| async move {
+        let key = format!("{folder}{}", input.name);
+        let file = TableFile::open(&lake.store, &key, input.size, READ_AHEAD).await;
+        Result::Ok((input, file.map_err(|error| naming_the_file(lake, &key, error))?))
+    });
+    let mut files = stream::iter(opens.collect::<Vec<_>>()).buffered(PARALLEL_FILES);
+    let mut counts = BTreeMap::new();
+    while let Some((input, file)) = files.try_next().await? {
+        counts.insert(input.name.clone(), (&file.summary()?).into());
+        for index in 0..file.footer().num_row_groups() {
+            let mut group = file.row_group(index);
+            let read = async {
+                let mut rows = group.rows_around(times).await?;
+                if shares > 1 {
+                    rows = group.rows_placed(rows, block_bits, |hash| hash % shares == share).await?;
+                }
+                group.read(rows, |_| true, Strings::Views).await
+            };
+            let in_file = |error| naming_the_file(lake, &format!("{folder}{}", input.name), error);
+            if let Some(batches) = read.await.map_err(in_file)? {
+                // The receiver only goes away with an error of its own.
+                _ = groups.feed(batches).await;
+            }
+        }
+    }
+    Ok(counts)
+}
+
+pub(super) fn naming_the_file(lake: &SourceLake, key: &str, error: TableError) -> CompactError {
+    match error.into() {
+        CompactError::Broken(why) if !why.contains(key) => {
+            CompactError::Broken(format!("{}: {why}", lake.store.url(key)))
+        }
+        other => other,
+    }
+}
+
+struct Gathered {
+    times: RangeInclusive<i64>,
+    columns: Columns,
+    withdrawn: Withdrawn,
+    sorter: Sorter,
+    rows: u64,
+}
+
+impl Gathered {
+    fn add(&mut self, batches: Batches) -> Result<()> {
+        let mut row = Row::default();
+        for batch in batches {
+            let batch = batch.map_err(TableError::from)?;
+            let rows = BatchRows::new(&batch, &self.columns)?;
+            for index in 0..batch.num_rows() {
+                if self.times.contains(&rows.millis(index)) {
+                    rows.fill(index, &mut row)?;
+                    if !self.withdrawn.contains(&row) {
+                        self.sorter.push(&mut row)?;
+                    }
+                    self.rows += 1;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,157 @@
+//! Sorted rows to one Parquet file per day.
+
+use std::sync::Arc;
+
+use arrow::datatypes::Schema;
+use bytes::Bytes;
+use jiff::civil::Date;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
+};
+use parquet::file::metadata::KeyValue;
+use parquet::file::writer::SerializedFileWriter;
+use serde::Serialize;
+use silt_query::words::Token;
+
+use crate::sort::packed;
+use crate::sort::packed::Unpacked;
+use crate::sort::packer::Packer;
+use crate::summary::{self, SummaryBuilder};
+use crate::word_filter::{self, FilterBuilder};
+use crate::write::encoding;
+use crate::write::group::{ColumnValues, Group};
+use crate::write::schema::{Content, FileColumn, file_columns};
+use crate::write::tokens::tokens_in;
+use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, checksums, date_of, share_out};
+
+/// What to do with rows that are equal in every column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duplicates {
+    Keep,
+    Drop,
+}
+
+pub struct WrittenFile {
+    pub date: Date,
+    pub bytes: Bytes,
+    pub summary: Summary,
+}
+
+/// Writes all that `sorter` holds.
+pub fn write_files(sorter: Sorter, duplicates: Duplicates) -> Result<Vec<WrittenFile>> {
+    let Sorter { effort, packer: Packer { columns, dictionary, fields_by_day, .. }, rows, .. } = sorter;
+    let mut group = Group::new(dictionary, columns.columns.len());
+    let mut rows = rows.finish()?;
+    let mut files = Vec::new();
+    let mut open: Option<FileWriter> = None;
+    let mut previous = Vec::new();
+    while let Some((_, packed)) = rows.peek() {
+        let row = packed::unpack(packed);
+        let day = row.millis / DAY_MILLIS;
+        if let Some(complete) = open.take_if(|file| file.day != day) {
+            files.push(complete.finish(&mut group)?);
+        }
+        if packed != previous || !row.has_place {
+            let new_file = || FileWriter::new(day, file_columns(&columns, &fields_by_day[&day]), effort);
+            open.get_or_insert_with(new_file).push(row, &mut group)?;
+        }
+        if duplicates == Duplicates::Drop {
+            packed.clone_into(&mut previous);
+        }
+        rows.advance()?;
+    }
+    files.extend(open.map(|file| file.finish(&mut group)).transpose()?);
+    Ok(files)
+}
+
+type Parquet = (SerializedFileWriter<Vec<u8>>, ArrowRowGroupWriterFactory);
+
+struct FileWriter {
+    day: i64,
+    effort: Effort,
+    columns: Vec<FileColumn>,
+    summary: SummaryBuilder,
+    words: FilterBuilder,
+    /// Begun with the first row group, which decides the encodings.
+    parquet: Option<Parquet>,
+}
+
+impl FileWriter {
+    fn new(day: i64, columns: Vec<FileColumn>, effort: Effort) -> Self {
+        let (summary, words) = (SummaryBuilder::new(), FilterBuilder::default());
+        Self { day, effort, columns, summary, words, parquet: None }
+    }
+
+    #[inline]
+    fn push(&mut self, row: Unpacked, group: &mut Group) -> Result<()> {
+        if group.is_full() {
+            self.write_group(group)?;
+        }
+        self.summary.add_row(&row);
+        self.summary.add_text_bytes(group.push(row));
+        Ok(())
+    }
+
+    fn begin(&self, first: &Group) -> Result<Parquet> {
+        let schema = Schema::new(self.columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>());
+        let options = ArrowWriterOptions::new()
+            .with_properties(encoding::properties(&self.columns, first, self.effort)?)
+            .with_skip_arrow_metadata(true);
+        Ok(ArrowWriter::try_new_with_options(Vec::new(), Arc::new(schema), options)?
+            .into_serialized_writer()?)
+    }
+
+    fn write_group(&mut self, group: &mut Group) -> Result<()> {
+        let parquet = self.parquet.take().map_or_else(|| self.begin(group), Ok)?;
+        let (file, factory) = self.parquet.insert(parquet);
+        let mut writers = factory.create_column_writers(file.flushed_row_groups().len())?.into_iter();
+        let leaves = |column: &FileColumn| if column.content == Content::Attributes { 2 } else { 1 };
+        let jobs =
+            self.columns.iter().map(|column| (column, writers.by_ref().take(leaves(column)).collect()));
+        let encoded: Result<Vec<_>> =
+            share_out(group.rows(), jobs.collect(), |(column, writers)| encode(group, column, writers));
+        let (chunks, tokens): (Vec<_>, Vec<_>) = encoded?.into_iter().unzip();
+        let mut row_group = file.next_row_group()?;
+        for chunk in chunks.into_iter().flatten() {
+            chunk.append_to_row_group(&mut row_group)?;
+        }
+        self.words.add_group(&tokens, row_group.close()?.compressed_size() as usize, group.rows());
+        group.clear();
+        Ok(())
+    }
+
+    fn finish(mut self, group: &mut Group) -> Result<WrittenFile> {
+        self.write_group(group)?;
+        let (mut file, _) = self.parquet.expect("a row group has been written");
+        let summary = self.summary.finish();
+        file.append_key_value_metadata(footer_entry(summary::FOOTER_KEY, &summary));
+        let directory = self.words.write(file.bytes_written() as u64, |bytes| file.write_all(bytes))?;
+        file.append_key_value_metadata(footer_entry(word_filter::FOOTER_KEY, &directory));
+        file.append_key_value_metadata(footer_entry(checksums::FOOTER_KEY, &true));
+        file.finish()?;
+        let mut bytes = std::mem::take(file.inner_mut());
+        checksums::insert_into(&mut bytes);
+        Ok(WrittenFile { date: date_of(self.day), bytes: bytes.into(), summary })
+    }
+}
+
+fn footer_entry(key: &str, value: &impl Serialize) -> KeyValue {
+    KeyValue::new(key.into(), serde_json::to_string(value).expect("numbers make valid JSON"))
+}
+
+/// One column's chunks, and the tokens of its words.
+fn encode(
+    group: &Group,
+    column: &FileColumn,
+    writers: Vec<ArrowColumnWriter>,
+) -> Result<(Vec<ArrowColumnChunk>, Vec<Token>)> {
+    let ColumnValues { by_row, searchable } = group.column(column.content)?;
+    let encode_leaf = |(mut writer, leaf): (ArrowColumnWriter, _)| {
+        writer.write(&leaf)?;
+        Ok(writer.close()?)
+    };
+    let chunks = writers.into_iter().zip(compute_leaves(&column.field, &by_row)?).map(encode_leaf);
+    let tokens = searchable.map(|(kind, values)| tokens_in(kind, &values));
+    Ok((chunks.collect::<Result<_>>()?, tokens.unwrap_or_default()))
+}

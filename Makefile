@@ -29,7 +29,8 @@ $(DEMO_VENV)/installed:
 	'$(DEMO_VENV)/bin/pip' install --quiet --disable-pip-version-check $$(grep ^duckdb== tests/requirements.txt)
 	touch '$@'
 
-demo: build $(DEMO_VENV)/installed ## Run the pipeline here, on samples or on your own LOGS=path
+demo: $(DEMO_VENV)/installed ## Run the pipeline here, on samples or on your own LOGS=path
+	cargo build --locked --workspace --bin silt --bin silt-demo
 	@rm -rf .demo
 	@echo
 	@'$(TARGET)/debug/silt-demo' tour .demo $${LOGS:+"$$LOGS"}

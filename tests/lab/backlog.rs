@@ -8,7 +8,8 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use serde_json::{Value, json};
 use silt_config::Source;
 use silt_demo::{Kind, Sample};
-use silt_lake::{SourceLake, gzip};
+use silt_gzip::gzip;
+use silt_lake::SourceLake;
 use silt_transform::{Output, Place, Seq, Transformer};
 
 #[derive(clap::Args)]

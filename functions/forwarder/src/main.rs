@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail};
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent, SqsMessage};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use silt_catalog::created_objects;
 use silt_forward::{ForwardError, Forwarder};
 use silt_lake::SourceLake;
 use silt_runtime::{Function, Invocation};
+use silt_s3_events::created_objects;
 use tokio::sync::Mutex;
 
 #[global_allocator]

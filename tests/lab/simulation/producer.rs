@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use silt_lake::gzip;
+use silt_gzip::gzip;
 
 use super::world::{World, at_once};
 

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde_json::json;
 use silt_compact::{Compactor, Report, Trigger, Workers};
 use silt_config::Config;
-use silt_lake::{SourceLake, days, gzip};
+use silt_gzip::gzip;
+use silt_lake::{SourceLake, days};
 use silt_store::{MemoryStore, SharedStore};
 
 use super::world::at_once;

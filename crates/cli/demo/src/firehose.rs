@@ -4,9 +4,10 @@ use anyhow::Result;
 use base64_simd::STANDARD as BASE64;
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use silt_gzip::gzip;
 use silt_ingest::Transformers;
 use silt_ingest::firehose::handle;
-use silt_lake::{SourceLake, gzip};
+use silt_lake::SourceLake;
 
 pub(crate) struct Stream<'a> {
     pub lake: SourceLake,

@@ -1,11 +1,9 @@
 //! State objects: JSON with a format version, gzipped if the key ends in `.gz`.
 
-use std::io::{Read, Write};
-
 use bytes::Bytes;
-use flate2::Compression;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use silt_gzip::{gunzip, gzip};
 use silt_store::{PutMode, Version};
 
 use crate::{LakeError, Result, SourceLake};
@@ -25,12 +23,6 @@ struct Stamp {
     format: u32,
 }
 
-/// Fast rather than small: what is gzipped here is read once or twice and gone in days.
-pub fn gzip(bytes: &[u8]) -> Bytes {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::with_capacity(bytes.len() / 6), Compression::new(2));
-    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("a Vec takes every write").into()
-}
-
 impl SourceLake {
     pub async fn read<T: DeserializeOwned>(&self, key: &str) -> Result<Option<(T, Version)>> {
         let Some(object) = self.store.get_if_present(key).await? else { return Ok(None) };
@@ -48,10 +40,7 @@ impl SourceLake {
 
     fn decode<T: DeserializeOwned>(&self, key: &str, mut json: Bytes) -> Result<T> {
         if key.ends_with(".gz") {
-            let mut unzipped = Vec::new();
-            let read = flate2::read::GzDecoder::new(&json[..]).read_to_end(&mut unzipped);
-            read.map_err(|error| self.damaged(key, error))?;
-            json = unzipped.into();
+            json = gunzip(&json, usize::MAX).map_err(|error| self.damaged(key, error))?.into();
         }
         let Stamp { format } = serde_json::from_slice(&json).map_err(|error| self.damaged(key, error))?;
         if format > FORMAT {

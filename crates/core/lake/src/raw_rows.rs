@@ -1,16 +1,31 @@
 use std::io::{BufRead, BufReader, Cursor, Read};
 
 use bytes::Bytes;
-use flate2::bufread::MultiGzDecoder;
-use silt_row::Row;
+use silt_row::{MalformedRow, Row};
 
 /// Far above the largest row, which is an event of 1 MiB with every byte escaped.
 const MAX_LINE_BYTES: u64 = 32 << 20;
 
+/// Why an object does not hold rows. It never quotes the object.
+#[derive(Debug, thiserror::Error)]
+pub enum NotRows {
+    /// It is cut short, damaged or not gzip.
+    #[error("it is not whole gzip: {0}")]
+    Gzip(std::io::Error),
+    /// One of its lines is not a row.
+    #[error("line {number} is not a row: {cause}")]
+    Line {
+        /// Counted from 1.
+        number: u64,
+        /// What is wrong with it.
+        cause: MalformedRow,
+    },
+}
+
 /// The rows of one object of `raw/`.
 pub struct RawRows {
     /// Absent for an empty object.
-    text: Option<BufReader<MultiGzDecoder<Cursor<Bytes>>>>,
+    text: Option<BufReader<silt_gzip::Reader<Cursor<Bytes>>>>,
     line: Vec<u8>,
     lines_read: u64,
 }
@@ -18,22 +33,22 @@ pub struct RawRows {
 impl RawRows {
     pub fn new(object: Bytes) -> Self {
         let buffer = (object.len() * 16).min(1 << 18);
-        let text =
-            (buffer > 0).then(|| BufReader::with_capacity(buffer, MultiGzDecoder::new(Cursor::new(object))));
+        let text = (buffer > 0)
+            .then(|| BufReader::with_capacity(buffer, silt_gzip::Reader::new(Cursor::new(object))));
         Self { text, line: Vec::new(), lines_read: 0 }
     }
 
     /// Checks the gzip of a whole object, without reading its rows.
-    pub fn verify(object: &Bytes) -> Result<(), String> {
+    pub fn verify(object: &Bytes) -> Result<(), NotRows> {
         let Some(mut text) = Self::new(object.clone()).text else { return Ok(()) };
-        std::io::copy(&mut text, &mut std::io::sink()).map(drop).map_err(not_gzip)
+        std::io::copy(&mut text, &mut std::io::sink()).map(drop).map_err(NotRows::Gzip)
     }
 
     /// Fills `row` and tells whether there was one. After an error none of the object's rows count.
-    pub fn read(&mut self, row: &mut Row) -> Result<bool, String> {
+    pub fn read(&mut self, row: &mut Row) -> Result<bool, NotRows> {
         let Some(text) = &mut self.text else { return Ok(false) };
         loop {
-            let held = text.fill_buf().map_err(not_gzip)?;
+            let held = text.fill_buf().map_err(NotRows::Gzip)?;
             if held.is_empty() {
                 return Ok(false);
             }
@@ -42,21 +57,18 @@ impl RawRows {
                 (&held[..=end], end + 1)
             } else {
                 self.line.clear();
-                text.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line).map_err(not_gzip)?;
+                text.by_ref()
+                    .take(MAX_LINE_BYTES)
+                    .read_until(b'\n', &mut self.line)
+                    .map_err(NotRows::Gzip)?;
                 (&self.line[..], 0)
             };
             self.lines_read += 1;
             let read = (!line.trim_ascii().is_empty()).then(|| row.read_json(line));
             text.consume(length);
             if let Some(read) = read {
-                return read
-                    .map(|()| true)
-                    .map_err(|why| format!("line {} is not a row: {why}", self.lines_read));
+                return read.map(|()| true).map_err(|cause| NotRows::Line { number: self.lines_read, cause });
             }
         }
     }
-}
-
-fn not_gzip(error: std::io::Error) -> String {
-    format!("it is not whole gzip: {error}")
 }

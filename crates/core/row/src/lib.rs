@@ -1,10 +1,12 @@
 //! A log event as Silt stores it, and the JSON line that stands for it in `raw/`.
 
+mod fixed;
 mod level;
 mod read;
 mod row;
 mod write;
 
+pub use fixed::FixedColumn;
 pub use level::Level;
 pub use read::MalformedRow;
 pub use row::{Copied, Row, Short, Text};

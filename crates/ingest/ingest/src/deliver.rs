@@ -6,8 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use silt_gzip::gzip;
+use silt_lake::SourceLake;
 use silt_lake::quarantine::{self, Kind, Note};
-use silt_lake::{SourceLake, gzip};
 use silt_store::off_thread;
 use silt_transform::{Counts, Output, Place, Rejected, Seq, Transformer};
 

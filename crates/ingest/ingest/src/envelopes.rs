@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 use silt_envelope::{Part, Position, Segment, Sender, count_lines, pack, segments, unpack};
-use silt_lake::{SourceLake, gzip};
+use silt_lake::SourceLake;
 use silt_transform::limits::MAX_ROW_BYTES_PER_RECORD;
 use silt_transform::{Output, Place, Rejected, Seq, Transformer};
 use xxhash_rust::xxh3::xxh3_128;
@@ -35,7 +35,7 @@ pub async fn deliver_envelopes(
     records: &[Bytes],
     arrival: Timestamp,
 ) -> Result<Tally> {
-    let (mut tally, mut output, mut hashes) = (Tally::default(), Output::compressing(gzip), Vec::new());
+    let (mut tally, mut output, mut hashes) = (Tally::default(), Output::compressing(), Vec::new());
     for (index, record) in records.iter().enumerate() {
         let hash = xxh3_128(record);
         let origin = format!("{:016x}", hash as u64);
@@ -44,8 +44,8 @@ pub async fn deliver_envelopes(
         hashes.extend(hash.to_le_bytes());
         if output.json_bytes() >= OBJECT_BYTES || index + 1 == records.len() {
             let name = format!("ship-{:032x}", xxh3_128(&std::mem::take(&mut hashes)));
-            tally += deliver(lake, arrival, &name, std::mem::replace(&mut output, Output::compressing(gzip)))
-                .await?;
+            tally +=
+                deliver(lake, arrival, &name, std::mem::replace(&mut output, Output::compressing())).await?;
         }
     }
     Ok(tally)

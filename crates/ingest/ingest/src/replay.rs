@@ -10,7 +10,7 @@ use bytes::Bytes;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use silt_lake::quarantine::{self, Item, Kind, Note};
-use silt_lake::{Clock, SourceLake, gzip, has_waited};
+use silt_lake::{Clock, SourceLake, has_waited};
 use silt_logfile::decompress;
 use silt_store::{Entry, PutMode, off_thread};
 use silt_transform::{Output, Place, Seq, Transformer};
@@ -229,7 +229,7 @@ impl Records {
     }
 
     fn transform(&self, transformer: &Transformer, first: usize) -> (Output, usize) {
-        let mut output = Output::compressing(gzip);
+        let mut output = Output::compressing();
         let mut next = first;
         while output.json_bytes() < OBJECT_BYTES
             && output.counts.stopped < MAX_STOPPED_PER_STEP

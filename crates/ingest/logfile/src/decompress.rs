@@ -49,7 +49,7 @@ pub fn decompress(mut stream: Stream) -> io::Result<Stream> {
         stream = match (is_compressed(&start)?, start.first()) {
             (false, _) => return Ok(Box::new(whole)),
             (true, Some(0x1f)) => {
-                Box::new(flate2::bufread::MultiGzDecoder::new(BufReader::with_capacity(BUFFER_BYTES, whole)))
+                Box::new(silt_gzip::Reader::new(BufReader::with_capacity(BUFFER_BYTES, whole)))
             }
             (true, _) => Box::new(zstd::Decoder::new(whole)?),
         };

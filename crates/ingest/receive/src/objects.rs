@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
-use silt_catalog::created_objects;
 use silt_config::Name;
 use silt_ingest::files::{Ingester, Input};
 use silt_ingest::{OWN_FOLDERS, Tally};
 use silt_lake::SourceLake;
+use silt_s3_events::created_objects;
 use silt_store::Listing;
 
 use crate::Receiver;

@@ -1,10 +1,9 @@
 //! The rows and the rejected events that a transformer gives.
 
-use std::io::Read;
-
 use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use silt_gzip::{gunzip, gzip};
 use silt_row::Row;
 
 /// A compressing output holds at most about this much plain JSON.
@@ -17,8 +16,7 @@ pub struct Output {
     pub json: Vec<u8>,
     pub counts: Counts,
     pub rejected: Vec<Rejected>,
-    /// Compresses some rows. Only a compressing output has it.
-    gzip: Option<fn(&[u8]) -> Bytes>,
+    is_compressing: bool,
     /// The rows before those in `json`, as gzip members, and the length of their JSON.
     compressed: Vec<Bytes>,
     compressed_json_bytes: usize,
@@ -65,10 +63,10 @@ pub struct Mark {
 }
 
 impl Output {
-    /// An output that compresses its rows with `gzip` whenever they grow large. Rows can be a hundred
+    /// An output that compresses its rows whenever they grow large. Rows can be a hundred
     /// times the size of their text, and a program can make them larger still.
-    pub fn compressing(gzip: fn(&[u8]) -> Bytes) -> Self {
-        Self { gzip: Some(gzip), ..Self::default() }
+    pub fn compressing() -> Self {
+        Self { is_compressing: true, ..Self::default() }
     }
 
     /// The length of all its rows as JSON, compressed or not.
@@ -85,9 +83,7 @@ impl Output {
 
     #[inline]
     pub(crate) fn compress_if_large(&mut self) {
-        if self.json.len() >= MAX_PLAIN_BYTES
-            && let Some(gzip) = self.gzip
-        {
+        if self.json.len() >= MAX_PLAIN_BYTES && self.is_compressing {
             self.compressed.push(gzip(&self.json));
             self.compressed_json_bytes += self.json.len();
             self.json.clear();
@@ -103,9 +99,8 @@ impl Output {
         while mark.json_bytes < self.compressed_json_bytes
             && let Some(member) = self.compressed.pop()
         {
-            self.json.clear();
-            let unpacked = flate2::bufread::GzDecoder::new(&member[..]).read_to_end(&mut self.json);
-            self.compressed_json_bytes -= unpacked.expect("this output compressed it");
+            self.json = gunzip(&member, usize::MAX).expect("this output compressed it");
+            self.compressed_json_bytes -= self.json.len();
         }
         self.json.truncate(mark.json_bytes - self.compressed_json_bytes);
         self.rejected.truncate(mark.rejected);

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use silt_config::Name;
+use silt_gzip::gzip;
+use silt_lake::SourceLake;
 use silt_lake::quarantine::{self, Kind, Note};
-use silt_lake::{SourceLake, gzip};
 use silt_query::Query;
 use silt_row::Row;
 use tokio::task::JoinSet;

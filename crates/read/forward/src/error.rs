@@ -18,5 +18,5 @@ pub enum ForwardError {
     #[error("cannot forward to {target}: {cause}")]
     Target { target: String, cause: String },
     #[error("{url} does not hold rows: {cause}")]
-    NotRows { url: String, cause: String },
+    NotRows { url: String, cause: silt_lake::NotRows },
 }

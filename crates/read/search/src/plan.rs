@@ -278,7 +278,7 @@ async fn field_names(lake: &SourceLake, object: &RawObject) -> Result<Vec<String
         let (mut rows, mut row, mut seen, mut names) =
             (RawRows::new(object.bytes), Row::default(), BTreeSet::new(), Vec::new());
         let any = Columns::default();
-        while names.len() < MAX_SUGGESTIONS && rows.read(&mut row) == Ok(true) {
+        while names.len() < MAX_SUGGESTIONS && matches!(rows.read(&mut row), Ok(true)) {
             for name in row.fields.iter().map(|(name, _)| row.text(*name)) {
                 if !seen.contains(name) && any.would_admit(name) {
                     seen.insert(name.to_owned());

@@ -12,5 +12,5 @@ mod tables;
 
 pub use catalog::{Catalog, Columns, Partition, Serde, StoredTable, Table};
 pub use error::{RegisterError, Result};
-pub use events::{Hint, created_objects};
+pub use events::Hint;
 pub use registrar::{Changes, Depth, Registrar};

@@ -3,7 +3,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use silt_config::Source;
-use silt_lake::{SourceLake, gzip};
+use silt_gzip::gzip;
+use silt_lake::SourceLake;
 use silt_store::{MemoryStore, SharedStore};
 use silt_transform::Transformer;
 

@@ -1,6 +1,5 @@
 //! Goes through a file piece by piece, and transforms the pieces that its ledger does not have as stored.
 
-use silt_lake::gzip;
 use silt_transform::{Output, Place, Seq};
 
 use super::Arrival;
@@ -157,7 +156,7 @@ impl Walk {
         let origin = self.origin_of(&piece);
         let place =
             Place { now: self.arrival.now, ..Place::new(piece.arrival, &origin, Seq::Lines(self.next_seq)) };
-        let mut output = Output::compressing(gzip);
+        let mut output = Output::compressing();
         output.json.reserve(2 * piece.length);
         piece.next_seq = transform_mixed(
             &self.pieces.transformer,

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use silt_config::Config;
-use silt_lake::gzip;
+use silt_gzip::gzip;
 use silt_store::{MemoryStore, SharedStore};
 
 use super::*;

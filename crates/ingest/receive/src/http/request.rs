@@ -1,12 +1,12 @@
 //! A request, as a function URL presents it. It holds a token, so it has no `Debug`.
 
 use std::collections::HashMap;
-use std::io::Read;
 
 use bytes::Bytes;
 use jiff::Timestamp;
 use serde::Deserialize;
 use silt_envelope::Sender;
+use silt_gzip::{GunzipError, gunzip};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Answer;
@@ -74,14 +74,11 @@ impl Request {
             false => sent.into(),
         };
         let claims_plain = matches!(self.header("content-encoding"), None | Some("" | "identity"));
-        if body.starts_with(&[0x1f, 0x8b]) {
-            let mut text = Vec::new();
-            let mut decoder =
-                flate2::bufread::MultiGzDecoder::new(&body[..]).take(MAX_UNPACKED_BYTES as u64 + 1);
-            if decoder.read_to_end(&mut text).map_err(|_| Answer::BAD_ENCODING)? > MAX_UNPACKED_BYTES {
-                return Err(Answer::TOO_LARGE);
-            }
-            body = text;
+        if body.starts_with(&silt_gzip::MAGIC) {
+            body = gunzip(&body, MAX_UNPACKED_BYTES).map_err(|error| match error {
+                GunzipError::TooLarge => Answer::TOO_LARGE,
+                GunzipError::Damaged(_) => Answer::BAD_ENCODING,
+            })?;
         } else if body.starts_with(&[0x1f]) || !claims_plain && str::from_utf8(&body).is_err() {
             // Gzip that was taken for text on its way, or another compression. Its rows would be noise.
             return Err(Answer::BAD_ENCODING);

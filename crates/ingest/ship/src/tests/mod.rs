@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 use silt_envelope::{Part, Position};
-use silt_lake::{gzip, system_clock};
+use silt_gzip::gzip;
+use silt_lake::system_clock;
 use silt_transform::Transformer;
 
 use super::*;

@@ -81,7 +81,7 @@ fn a_batch_in_a_file_cannot_multiply_its_header_without_bound() {
 fn a_compressing_output_can_take_back_rows_that_it_has_compressed() {
     let transformer = crate::source("");
     let place = crate::place(silt_transform::Seq::Lines(0));
-    let mut out = silt_transform::Output::compressing(|json| gzip(json).into());
+    let mut out = silt_transform::Output::compressing();
     transformer.text(b"kept\n", &place, &mut out);
     let kept = out.json.clone();
     let mark = out.mark();

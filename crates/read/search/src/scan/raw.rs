@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use silt_lake::RawRows;
+use silt_lake::{NotRows, RawRows};
 use silt_row::Row;
 use silt_store::{ErrorKind, off_thread};
 
@@ -21,13 +21,14 @@ pub(super) async fn fetch(scanner: Arc<Scanner>, key: String) -> Result<impl Fut
             unreadable: vec![format!("{}: {why}", scanner.store.url(&key))],
             ..Found::default()
         };
-        let found =
-            object.and_then(|object| scan(&scanner, RawRows::new(object.bytes))).unwrap_or_else(unreadable);
+        let found = object
+            .and_then(|object| scan(&scanner, RawRows::new(object.bytes)).map_err(|why| why.to_string()))
+            .unwrap_or_else(unreadable);
         Ok(Found { stats: Stats { raw_objects: 1, ..Stats::default() }, ..found })
     }))
 }
 
-fn scan(scanner: &Scanner, mut rows: RawRows) -> std::result::Result<Found, String> {
+fn scan(scanner: &Scanner, mut rows: RawRows) -> std::result::Result<Found, NotRows> {
     let (mut found, mut row, times) = (Found::default(), Row::default(), scanner.times());
     while rows.read(&mut row)? {
         let (millis, _) = row.split_time();

@@ -63,7 +63,7 @@ impl Intake {
                     Ok(true) => self.take_row()?,
                     Ok(false) => break,
                     Err(why) => {
-                        self.rejected.insert(path, why);
+                        self.rejected.insert(path, why.to_string());
                         break;
                     }
                 }

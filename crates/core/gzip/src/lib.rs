@@ -1,0 +1,53 @@
+//! Gzip as Silt writes and reads it.
+//!
+//! [`gzip`] compresses. [`gunzip`] unpacks what is in memory, up to a limit, and [`Reader`] unpacks a stream.
+//! Both read every member, since a reader that stops after the first loses the rest silently.
+//!
+//! ```
+//! let members = [silt_gzip::gzip(b"one\n"), silt_gzip::gzip(b"two\n")].concat();
+//! assert_eq!(silt_gzip::gunzip(&members, 1024)?, b"one\ntwo\n");
+//! # Ok::<(), silt_gzip::GunzipError>(())
+//! ```
+
+use std::io::{Read, Write};
+
+use bytes::Bytes;
+use flate2::Compression;
+use flate2::bufread::GzDecoder;
+/// Unpacks a stream of any size.
+pub use flate2::bufread::MultiGzDecoder as Reader;
+
+/// The bytes that gzip begins with.
+pub const MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// Why some bytes could not be unpacked.
+#[derive(Debug, thiserror::Error)]
+pub enum GunzipError {
+    /// They unpack to more than the caller's limit.
+    #[error("it unpacks to more than the limit")]
+    TooLarge,
+    /// They are cut short, or are not gzip.
+    #[error(transparent)]
+    Damaged(#[from] std::io::Error),
+}
+
+/// Compresses for speed rather than size: what Silt gzips is read once or twice, and is gone in days.
+pub fn gzip(bytes: &[u8]) -> Bytes {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::with_capacity(bytes.len() / 6), Compression::new(2));
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("a Vec takes every write").into()
+}
+
+/// Unpacks every member. Agents put a newline or padding between them, which is skipped.
+pub fn gunzip(mut packed: &[u8], max_bytes: usize) -> Result<Vec<u8>, GunzipError> {
+    let mut unpacked = Vec::with_capacity(packed.len().saturating_mul(8).min(max_bytes));
+    while !packed.is_empty() {
+        let room = (max_bytes - unpacked.len()).saturating_add(1);
+        GzDecoder::new(&mut packed).take(room as u64).read_to_end(&mut unpacked)?;
+        if unpacked.len() > max_bytes {
+            return Err(GunzipError::TooLarge);
+        }
+        let padding = packed.iter().take_while(|byte| matches!(byte, b'\n' | b'\r' | 0)).count();
+        packed = &packed[padding..];
+    }
+    Ok(unpacked)
+}

@@ -1,5 +1,5 @@
-# Reads silt.yaml and ships it to the functions. `silt check` checks all of the file; here only what
-# the stack acts on is checked.
+# Reads silt.yaml and ships it to the functions. Only what the stack acts on is checked here.
+# `silt check` reports each of these problems first, which tests/stack/test_limits.py holds it to.
 
 locals {
   config_text = try(file(var.config_file), textdecodebase64(filebase64(var.config_file), "UTF-16"))
@@ -37,13 +37,19 @@ locals {
   # `vrl:` is a program, unless it is one line that ends in .vrl.
   vrl_files = toset(flatten([for keys in local.source_keys : try(regex("^\\s*(.+\\.vrl)\\s*$", keys.vrl), [])]))
 
+  own_log_groups = concat([local.firehose_log_group], formatlist(
+    "/aws/lambda/%s-%s", local.name, ["transformer", "compactor", "registrar", "searcher", "forwarder", "receiver"]
+  ))
+
+  all_names = concat([local.name], keys(local.sources), keys(local.adopted_roots), values(local.forwards)[*].target)
+
   problems = concat(
     # The bucket's and the roles' names hold it beside the account and the region.
     can(regex("^[a-z][a-z0-9_-]{0,29}$", local.name)) ? [] : [
       "name: start with a letter, and use at most 30 lower-case letters, digits, `-` and `_`"
     ],
     [
-      for name in concat([local.name], keys(local.sources), keys(local.adopted_roots)) :
+      for name in local.all_names :
       "a name such as `on` or `no` is read as `${name}`: put it in quotes" if contains(["true", "false"], name)
     ],
     [
@@ -63,6 +69,14 @@ locals {
       source.kinesis_stream_arn == null || can(regex("^arn:[a-z-]+:kinesis:[a-z0-9-]+:[0-9]{12}:stream/[\\w.-]+$", source.kinesis_stream_arn)) ? [] : [
         "kinesis_stream_arn is not the ARN of a Kinesis stream"
       ],
+      [
+        for group in source.log_groups : "${group} is Silt's own log group, and subscribing it would loop for ever"
+        if contains(local.own_log_groups, group)
+      ],
+      [
+        for key, forward in local.forwards : "the target ${key} writes to this source's log group, so its rows would come back"
+        if contains([for group in source.log_groups : group == forward.log_group], true)
+      ],
     ))]),
   )
 }
@@ -80,7 +94,10 @@ data "archive_file" "config" {
     for_each = local.vrl_files
     content {
       filename = "silt/${trimprefix(source.value, "./")}"
-      content  = file("${local.config_dir}/${source.value}")
+      content = try(
+        file("${local.config_dir}/${source.value}"),
+        textdecodebase64(filebase64("${local.config_dir}/${source.value}"), "UTF-16"),
+      )
     }
   }
 

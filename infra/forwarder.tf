@@ -5,6 +5,7 @@ locals {
   forwards = merge([for source, keys in local.source_keys : {
     for target, forward in merge({}, try(keys.forward, null)) : "${source}.${target}" => {
       source        = source
+      target        = target
       queue         = "${local.name}-forward-${source}-${target}"
       is_opensearch = try(forward.opensearch != null, false)
       create_domain = try(forward.opensearch.create_domain == true, false)
@@ -112,13 +113,6 @@ resource "aws_sqs_queue" "forward" {
 
   # A day of attempts, which ends well before the compactor deletes the object.
   redrive_policy = jsonencode({ deadLetterTargetArn = aws_sqs_queue.forward_dead_letters[each.key].arn, maxReceiveCount = 130 })
-
-  lifecycle {
-    precondition {
-      condition     = alltrue([for source in local.sources : each.value.log_group == null ? true : !contains(source.log_groups, each.value.log_group)])
-      error_message = "The target ${each.key} writes to a log group that a source subscribes to, so its rows would come back into the lake."
-    }
-  }
 }
 
 resource "aws_sqs_queue_policy" "forward" {

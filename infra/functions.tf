@@ -8,11 +8,6 @@ locals {
     registrar   = local.registrar
     searcher    = local.searcher
   })
-
-  own_log_groups = concat(
-    [local.firehose_log_group],
-    formatlist("/aws/lambda/%s-%s", local.name, keys(local.functions)),
-  )
 }
 
 module "function" {

@@ -61,13 +61,6 @@ resource "aws_cloudwatch_log_subscription_filter" "this" {
   destination_arn = local.inlets[each.value.source]
   role_arn        = module.subscription_role[0].arn
   depends_on      = [aws_kinesis_firehose_delivery_stream.this]
-
-  lifecycle {
-    precondition {
-      condition     = !contains(local.own_log_groups, each.value.group)
-      error_message = "sources.${each.value.source}: ${each.value.group} is Silt's own log group, and subscribing it would loop for ever."
-    }
-  }
 }
 
 resource "aws_cloudwatch_log_destination" "this" {

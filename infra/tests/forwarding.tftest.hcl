@@ -86,5 +86,6 @@ run "in_a_vpc" {
 run "a_loop_is_refused" {
   command = plan
   variables { config_file = "tests/configs/forward-loop.yaml" }
-  expect_failures = [aws_sqs_queue.forward]
+  plan_options { target = [data.archive_file.config] }
+  expect_failures = [data.archive_file.config]
 }

@@ -155,5 +155,6 @@ run "a_key_covers_everything_and_trusted_accounts_can_write" {
 run "silts_own_log_group_cannot_be_subscribed" {
   command = plan
   variables { config_file = "tests/configs/loop.yaml" }
-  expect_failures = [aws_cloudwatch_log_subscription_filter.this]
+  plan_options { target = [data.archive_file.config] }
+  expect_failures = [data.archive_file.config]
 }

@@ -49,13 +49,23 @@ class Tofu:
             **(env or {}),
         }
 
-    def run(self, *command: str) -> str:
+    def run(self, *command: str, typed: str = "") -> str:
         done = subprocess.run(
-            command, cwd=self.directory, env=self.env, capture_output=True, text=True, check=False
+            command,
+            input=typed,
+            cwd=self.directory,
+            env=self.env,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stdout[-6000:]}\n{done.stderr}")
         return done.stdout
+
+    def evaluate(self, expression: str, *options: str) -> str:
+        """What the console prints for an expression."""
+        return self.run("tofu", "console", *options, typed=expression)
 
     def plan(self, *options: str) -> list[dict[str, Any]]:
         """The resources that an apply would change."""

@@ -10,7 +10,7 @@ use super::exit_code;
 use crate::context::Context;
 use crate::terminal::{complain, counted, say};
 
-/// Check silt.yaml: its keys, its VRL programs and its tests
+/// Check silt.yaml: its keys, the limits of AWS, its VRL programs and its tests
 #[derive(clap::Args)]
 pub(crate) struct Check {}
 
@@ -23,10 +23,15 @@ impl Check {
             complain(format_args!("{path}: {problem}"));
             problems += 1;
         };
+        for problem in silt_config::stack_problems(context.config_path())? {
+            report(problem.to_string());
+        }
         let mut transformers = HashMap::new();
         for (name, source) in &config.sources {
             match Transformer::new(source) {
-                Ok(transformer) => _ = transformers.insert(name, transformer),
+                Ok(transformer) => {
+                    transformers.insert(name, transformer);
+                }
                 Err(error) => report(format!("sources.{name}.{error}")),
             }
         }

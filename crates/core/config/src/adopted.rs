@@ -1,7 +1,10 @@
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::error::{BrokenRule, require};
 use crate::template::is_column_name;
 use crate::{ColumnType, PathTemplate};
 
@@ -16,22 +19,16 @@ pub struct AdoptedTable {
 }
 
 impl AdoptedTable {
-    pub(crate) fn check_columns(&self) -> Result<(), String> {
-        if self.columns.is_empty() {
-            return Err("name at least one column".into());
-        }
-        let mut taken: Vec<String> = self.path.keys().map(str::to_owned).collect();
+    /// Checks that Glue can hold the columns, whose names it compares in lower case.
+    pub(crate) fn check_columns(&self, key: &str) -> Result<(), BrokenRule> {
+        require(!self.columns.is_empty(), key, "name at least one column")?;
+        let mut taken: HashSet<String> = self.path.keys().map(str::to_owned).collect();
         for column in self.columns.keys() {
             let name = column.to_lowercase();
-            if !is_column_name(&name) {
-                return Err(format!(
-                    "{column:?} must start with a letter and hold only letters, digits and `_`"
-                ));
-            }
-            if taken.contains(&name) {
-                return Err(format!("`{column}` is also a key of the path or another column"));
-            }
-            taken.push(name);
+            let advice = format!("{column:?} must start with a letter and hold only letters, digits and `_`");
+            require(is_column_name(&name), key, advice)?;
+            let is_new = taken.insert(name);
+            require(is_new, key, format!("`{column}` is also a key of the path or another column"))?;
         }
         Ok(())
     }

@@ -5,9 +5,10 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
+use crate::error::{BrokenRule, require};
 use crate::{AdoptedTable, ConfigError, Example, Name, Source, did_you_mean};
 
-/// Ten times what a source gets by itself.
+/// The most `columns:` of a source. It is ten times the columns that Silt gives a source unasked.
 const MAX_DECLARED_COLUMNS: usize = 5000;
 
 /// The whole of silt.yaml.
@@ -16,9 +17,11 @@ const MAX_DECLARED_COLUMNS: usize = 5000;
 pub struct Config {
     /// Names the Glue database, and each Firehose stream: `<name>-<source>`.
     pub name: Name,
+    /// Each kind of log, by name.
     #[serde(default, deserialize_with = "sources_that_may_be_bare")]
     #[schemars(with = "IndexMap<Name, Option<Source>>")]
     pub sources: IndexMap<Name, Source>,
+    /// Logs that already lie in S3, to be registered as tables where they are.
     #[serde(default)]
     pub tables: IndexMap<Name, AdoptedTable>,
     /// Examples that `silt check` runs.
@@ -35,15 +38,21 @@ fn sources_that_may_be_bare<'de, D: Deserializer<'de>>(yaml: D) -> Result<IndexM
     Ok(sources.into_iter().map(|(name, source)| (name, source.unwrap_or_default())).collect())
 }
 
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, ConfigError> {
+    std::fs::read(path).map_err(|cause| ConfigError::Unreadable { path: path.to_owned(), cause })
+}
+
 impl Config {
+    /// Where the command looks when no file is named.
     pub const DEFAULT_PATH: &str = "silt.yaml";
 
     /// Reads the file, and the programs that it names.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
-        let unreadable = |cause| ConfigError::Unreadable { path: path.to_owned(), cause };
-        let mut config = Self::parse(path, &std::fs::read(path).map_err(unreadable)?)?;
+        let mut config = Self::parse(path, &read(path)?)?;
         let folder = path.parent().unwrap_or(path);
-        config.sources.values_mut().try_for_each(|source| crate::program::read_file(source, folder))?;
+        for source in config.sources.values_mut() {
+            crate::program::read_file(source, folder)?;
+        }
         Ok(config)
     }
 
@@ -51,7 +60,7 @@ impl Config {
     pub fn parse(path: &Path, yaml: &[u8]) -> Result<Self, ConfigError> {
         let mut config: Self =
             serde_saphyr::from_reader(yaml).map_err(|error| ConfigError::from_yaml(path, yaml, &error))?;
-        config.check().map_err(|problem| ConfigError::invalid(path, problem))?;
+        config.check().map_err(|rule| ConfigError::Invalid { path: path.to_owned(), rule })?;
         config.path = Some(path.to_owned());
         Ok(config)
     }
@@ -62,6 +71,7 @@ impl Config {
         Self { name, sources: IndexMap::new(), tables: IndexMap::new(), tests: Vec::new(), path: None }
     }
 
+    /// The settings of a source. With no file, every name is a source that has the defaults.
     pub fn source(&self, name: &Name) -> Result<Source, ConfigError> {
         match (self.sources.get(name), &self.path) {
             (Some(source), _) => Ok(source.clone()),
@@ -74,6 +84,7 @@ impl Config {
         }
     }
 
+    /// The name of a source's Firehose stream.
     pub fn stream_of(&self, source: &Name) -> String {
         format!("{}-{source}", self.name)
     }
@@ -89,25 +100,39 @@ impl Config {
         self.sources.keys().find(|name| name.as_str() == source)
     }
 
-    fn check(&self) -> Result<(), String> {
+    fn check(&self) -> Result<(), BrokenRule> {
         for (name, source) in &self.sources {
-            source.retention.check_order().map_err(|why| format!("sources.{name}.retention: {why}"))?;
-            if source.columns.len() > MAX_DECLARED_COLUMNS {
-                return Err(format!("sources.{name}.columns: declare at most {MAX_DECLARED_COLUMNS}"));
-            }
+            source.retention.check_order(&format!("sources.{name}.retention"))?;
+            require(
+                source.columns.len() <= MAX_DECLARED_COLUMNS,
+                &format!("sources.{name}.columns"),
+                format!("declare at most {MAX_DECLARED_COLUMNS}"),
+            )?;
         }
         self.check_forwards()?;
         self.check_receiving()?;
         for (name, table) in &self.tables {
-            table.check_columns().map_err(|why| format!("tables.{name}.columns: {why}"))?;
+            table.check_columns(&format!("tables.{name}.columns"))?;
         }
-        let of_sources = self.sources.keys().flat_map(|name| [name.in_sql(), name.in_sql() + "_raw"]);
-        let mut seen = HashSet::new();
-        match of_sources.chain(self.tables.keys().map(Name::in_sql)).find(|table| !seen.insert(table.clone()))
-        {
-            Some(table) => Err(format!("two sources or tables would both be called `{table}` in Glue")),
-            None => Ok(()),
+        self.check_glue_names()
+    }
+
+    /// Glue has `_` for `-`, and a second table for each source, so different names can meet there.
+    fn check_glue_names(&self) -> Result<(), BrokenRule> {
+        let mut taken = HashSet::new();
+        let mut claim = |key: &str, table: String| {
+            let advice = format!("two sources or tables would both be called `{table}` in Glue");
+            require(taken.insert(table), key, advice)
+        };
+        for name in self.sources.keys() {
+            let key = format!("sources.{name}");
+            claim(&key, name.in_sql())?;
+            claim(&key, name.in_sql() + "_raw")?;
         }
+        for name in self.tables.keys() {
+            claim(&format!("tables.{name}"), name.in_sql())?;
+        }
+        Ok(())
     }
 }
 

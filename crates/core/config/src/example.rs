@@ -15,7 +15,9 @@ use crate::Name;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Example {
+    /// What to call the test if it fails.
     pub name: Option<String>,
+    /// The source whose settings the input goes through.
     pub source: Name,
     /// One record: a line, or several.
     pub input: String,
@@ -35,19 +37,26 @@ pub struct Example {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExpectedRow {
+    /// The event's time.
     #[schemars(with = "Option<String>")]
     pub ts: Option<Timestamp>,
+    /// Whether the time is the arrival, because the event gave none that could be used.
     pub ts_guessed: Option<bool>,
+    /// The machine that the event came from.
     #[serde(deserialize_with = "named")]
     pub host: Option<Option<String>>,
+    /// The program that wrote the event.
     #[serde(deserialize_with = "named")]
     pub service: Option<Option<String>>,
+    /// The level, in lower case, such as `warn`.
     #[serde(deserialize_with = "named")]
     pub level: Option<Option<String>>,
+    /// The event's text.
     #[serde(deserialize_with = "named")]
     pub message: Option<Option<String>>,
+    /// Why the event could not be parsed.
     pub parse_error: Option<String>,
-    /// By dotted name.
+    /// Other fields, by dotted name.
     #[schemars(schema_with = "crate::schema::map_of_scalars")]
     pub fields: IndexMap<String, Option<String>>,
 }

@@ -1,11 +1,13 @@
 //! `forward:`, the places that a source's rows are sent on to.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use silt_query::Query;
 
+use crate::error::{BrokenRule, require};
 use crate::{Config, Name};
 
 /// SQS allows 80 characters, and the queue of dead letters adds `-dead`.
@@ -21,9 +23,11 @@ pub struct Forward {
     pub opensearch: Option<OpenSearchTarget>,
     /// CloudWatch Logs.
     pub cloudwatch: Option<CloudWatchTarget>,
+    /// A Kafka topic.
     pub kafka: Option<KafkaTarget>,
 }
 
+/// An OpenSearch or Elasticsearch cluster, and how to log in to it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct OpenSearchTarget {
@@ -39,23 +43,28 @@ pub struct OpenSearchTarget {
     pub ca: Option<String>,
 }
 
+/// A log group in CloudWatch Logs.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CloudWatchTarget {
-    /// Created if it does not exist.
+    /// The group's name. It is created if it does not exist.
     pub log_group: String,
 }
 
+/// A Kafka topic, and how to log in to its cluster.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KafkaTarget {
-    /// Each as `host:port`.
+    /// The brokers to start from, each as `host:port`.
     pub brokers: Vec<String>,
+    /// The topic's name.
     pub topic: String,
+    /// Whether to connect with TLS. It is on by default.
     #[serde(default = "on")]
     pub tls: bool,
     /// A certificate authority to trust in place of the system's, as PEM text.
     pub ca: Option<String>,
+    /// How to log in, if the brokers ask for it.
     pub sasl: Option<SaslMechanism>,
     /// The name or ARN of a secret that holds JSON with `username` and `password`, for `sasl`.
     pub secret: Option<String>,
@@ -65,18 +74,22 @@ fn on() -> bool {
     true
 }
 
+/// How a user and password are shown to a Kafka broker.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 pub enum SaslMechanism {
+    /// SASL/PLAIN, which sends the password itself.
     #[serde(rename = "plain", alias = "PLAIN")]
     Plain,
+    /// SASL/SCRAM with SHA-256.
     #[serde(rename = "scram-sha-256", alias = "SCRAM-SHA-256")]
     ScramSha256,
+    /// SASL/SCRAM with SHA-512.
     #[serde(rename = "scram-sha-512", alias = "SCRAM-SHA-512")]
     ScramSha512,
 }
 
 impl Config {
-    /// Every target, after its source's name and its own.
+    /// Every target, as the source's name, the target's name and its settings.
     pub fn forwards(&self) -> impl Iterator<Item = (&Name, &Name, &Forward)> {
         self.sources.iter().flat_map(|(source, keys)| {
             keys.forward.iter().map(move |(target, forward)| (source, target, forward))
@@ -88,41 +101,38 @@ impl Config {
         format!("{}-forward-{source}-{target}", self.name)
     }
 
-    pub(crate) fn check_forwards(&self) -> Result<(), String> {
-        let mut queues = Vec::new();
+    pub(crate) fn check_forwards(&self) -> Result<(), BrokenRule> {
+        let mut queues = HashSet::new();
         for (source, target, forward) in self.forwards() {
-            let placed = |why: &str| format!("sources.{source}.forward.{target}: {why}");
+            let key = format!("sources.{source}.forward.{target}");
             let queue = self.forward_queue(source, target);
-            if queue.len() > MAX_QUEUE_NAME {
-                return Err(placed(&format!(
-                    "its queue's name, {queue}, is over {MAX_QUEUE_NAME} characters"
-                )));
-            }
+            require(
+                queue.len() <= MAX_QUEUE_NAME,
+                &key,
+                format!("its queue's name, {queue}, is over {MAX_QUEUE_NAME} characters"),
+            )?;
             for name in [format!("{queue}-dead"), queue] {
-                if queues.contains(&name) {
-                    return Err(placed(&format!("another target also has a queue called {name}")));
-                }
-                queues.push(name);
+                let advice = format!("another target also has a queue called {name}");
+                require(queues.insert(name), &key, advice)?;
             }
-            if let Some(Err(why)) = forward.filter.as_deref().map(Query::parse) {
-                return Err(placed(&format!("filter: {why}")));
-            }
-            match (&forward.opensearch, &forward.cloudwatch, &forward.kafka) {
-                (Some(opensearch), None, None) => opensearch.check(),
-                (None, Some(cloudwatch), None) => cloudwatch.check(self),
-                (None, None, Some(kafka)) => kafka.check(),
-                _ => Err("give exactly one of `opensearch`, `cloudwatch` and `kafka`"),
-            }
-            .map_err(placed)?;
+            forward.check(&key, self)?;
         }
         Ok(())
     }
 }
 
-type Checked = Result<(), &'static str>;
-
-fn require(holds: bool, otherwise: &'static str) -> Checked {
-    if holds { Ok(()) } else { Err(otherwise) }
+impl Forward {
+    fn check(&self, key: &str, config: &Config) -> Result<(), BrokenRule> {
+        if let Some(filter) = &self.filter {
+            Query::parse(filter).map_err(|error| BrokenRule::new(key, format!("filter: {error}")))?;
+        }
+        match (&self.opensearch, &self.cloudwatch, &self.kafka) {
+            (Some(opensearch), None, None) => opensearch.check(key),
+            (None, Some(cloudwatch), None) => cloudwatch.check(key, config),
+            (None, None, Some(kafka)) => kafka.check(key),
+            _ => Err(BrokenRule::new(key, "give exactly one of `opensearch`, `cloudwatch` and `kafka`")),
+        }
+    }
 }
 
 impl OpenSearchTarget {
@@ -135,27 +145,43 @@ impl OpenSearchTarget {
     }
 
     /// No message quotes the endpoint, which may have a password in it.
-    fn check(&self) -> Checked {
+    fn check(&self, key: &str) -> Result<(), BrokenRule> {
         if self.create_domain {
             let others = [&self.endpoint, &self.domain_arn, &self.secret, &self.ca];
-            return require(others.iter().all(|key| key.is_none()), "`create_domain` takes no other key");
+            return require(
+                others.iter().all(|value| value.is_none()),
+                key,
+                "`create_domain` takes no other key",
+            );
         }
-        let endpoint = self.endpoint.as_ref().ok_or("give an `endpoint`, or `create_domain: true`")?;
-        require(!endpoint.contains('@'), "keep the user and password in a `secret`, not in the endpoint")?;
+        let Some(endpoint) = &self.endpoint else {
+            return Err(BrokenRule::new(key, "give an `endpoint`, or `create_domain: true`"));
+        };
+        require(
+            !endpoint.contains('@'),
+            key,
+            "keep the user and password in a `secret`, not in the endpoint",
+        )?;
         let (scheme, rest) = endpoint.split_once("://").unwrap_or_default();
         let is_url =
             matches!(scheme, "http" | "https") && !rest.is_empty() && !rest.contains(['?', '#', ' ']);
-        require(is_url, "`endpoint` must be a URL such as https://search.example.com:9200")?;
+        require(is_url, key, "`endpoint` must be a URL such as https://search.example.com:9200")?;
         require(
             self.domain_arn.is_none() || self.domain_region().is_some(),
+            key,
             "`domain_arn` is not the ARN of an OpenSearch domain",
         )?;
         require(
             self.domain_arn.is_none() || self.secret.is_none(),
+            key,
             "give `domain_arn` or `secret`, not both",
         )?;
         let logs_in = self.secret.is_some() || self.domain_arn.is_some();
-        require(scheme == "https" || !logs_in || is_loopback(rest), "credentials are only sent over https")
+        require(
+            scheme == "https" || !logs_in || is_loopback(rest),
+            key,
+            "credentials are only sent over https",
+        )
     }
 }
 
@@ -171,33 +197,37 @@ fn is_spelled_with(name: &str, max_length: usize, punctuation: &str) -> bool {
 }
 
 impl CloudWatchTarget {
-    fn check(&self, config: &Config) -> Checked {
+    fn check(&self, key: &str, config: &Config) -> Result<(), BrokenRule> {
         require(
             is_spelled_with(&self.log_group, 512, "._-/#"),
+            key,
             "`log_group` is not the name of a log group",
         )?;
         require(
             config.sources.values().all(|source| !source.log_groups.contains(&self.log_group)),
+            key,
             "`log_group` is also in a source's `log_groups`, so its rows would come back into the lake",
         )
     }
 }
 
 impl KafkaTarget {
-    fn check(&self) -> Checked {
+    fn check(&self, key: &str) -> Result<(), BrokenRule> {
         let is_address = |broker: &String| {
             let (host, port) = broker.rsplit_once(':').unwrap_or_default();
             is_spelled_with(host, 255, "._-:[]") && port.parse::<u16>().is_ok()
         };
         require(
             !self.brokers.is_empty() && self.brokers.iter().all(is_address),
+            key,
             "`brokers` must be a list with one host:port in each entry",
         )?;
-        require(is_spelled_with(&self.topic, 249, "._-"), "`topic` is not the name of a topic")?;
-        require(self.sasl.is_some() == self.secret.is_some(), "`sasl` and `secret` go together")?;
-        require(self.tls || self.ca.is_none(), "`ca` needs `tls`")?;
+        require(is_spelled_with(&self.topic, 249, "._-"), key, "`topic` is not the name of a topic")?;
+        require(self.sasl.is_some() == self.secret.is_some(), key, "`sasl` and `secret` go together")?;
+        require(self.tls || self.ca.is_none(), key, "`ca` needs `tls`")?;
         require(
             self.tls || !matches!(self.sasl, Some(SaslMechanism::Plain)),
+            key,
             "`sasl: plain` would send the password unencrypted without `tls`",
         )
     }

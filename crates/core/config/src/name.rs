@@ -11,7 +11,16 @@ const MAX_LENGTH: usize = 48;
 #[serde(try_from = "String")]
 pub struct Name(String);
 
+/// Text that cannot be a [`Name`].
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{0:?} is not a valid name: start with a letter, and use at most {MAX_LENGTH} \
+     lower-case letters, digits, `-` and `_`"
+)]
+pub struct InvalidName(String);
+
 impl Name {
+    /// The name as it is written in silt.yaml.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -23,25 +32,22 @@ impl Name {
 }
 
 impl TryFrom<String> for Name {
-    type Error = String;
+    type Error = InvalidName;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self, InvalidName> {
         let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
         let starts_well = name.starts_with(|c: char| c.is_ascii_lowercase());
         if starts_well && name.len() <= MAX_LENGTH && name.chars().all(allowed) {
             return Ok(Self(name));
         }
-        Err(format!(
-            "{name:?} is not a valid name: start with a letter, and use at most {MAX_LENGTH} \
-             lower-case letters, digits, `-` and `_`"
-        ))
+        Err(InvalidName(name))
     }
 }
 
 impl FromStr for Name {
-    type Err = String;
+    type Err = InvalidName;
 
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, InvalidName> {
         name.to_owned().try_into()
     }
 }

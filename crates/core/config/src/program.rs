@@ -8,12 +8,15 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{ConfigError, Source};
 
-/// Replaces a path, which is one line that ends in `.vrl`, with the text of that file in `folder`.
+/// The file that a source's `vrl:` names. One line that ends in `.vrl` is a path, and all else is a program.
+pub(crate) fn file_name(source: &Source) -> Option<&str> {
+    let value = source.vrl.as_deref()?.trim();
+    (value.ends_with(".vrl") && !value.contains('\n')).then_some(value)
+}
+
+/// If the source's `vrl:` names a file in `folder`, replaces the name with the file's text.
 pub(crate) fn read_file(source: &mut Source, folder: &Path) -> Result<(), ConfigError> {
-    let named = source.vrl.as_deref().map(str::trim);
-    let Some(name) = named.filter(|name| name.ends_with(".vrl") && !name.contains('\n')) else {
-        return Ok(());
-    };
+    let Some(name) = file_name(source) else { return Ok(()) };
     let path = folder.join(name);
     let mut text = String::new();
     let read = |file| DecodeReaderBytesBuilder::new().strip_bom(true).build(file).read_to_string(&mut text);

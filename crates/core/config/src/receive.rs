@@ -7,12 +7,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Config;
+use crate::error::{BrokenRule, require};
 
+/// What the receiver takes in for a source.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Receive {
     /// Take Splunk HEC and plain lines at the receiver's URL, from senders that have the source's token.
     pub http: bool,
+    /// Kafka topics to read.
     pub kafka: Vec<KafkaTopic>,
     /// `s3://bucket/prefix` for each place whose new objects are ingested.
     pub buckets: Vec<BucketPrefix>,
@@ -22,9 +25,11 @@ pub struct Receive {
     pub kms_key_arns: Vec<String>,
 }
 
+/// A topic, and how Lambda reaches its cluster.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KafkaTopic {
+    /// The topic's name.
     pub topic: String,
     /// An MSK cluster. For any other, give `brokers`.
     pub cluster_arn: Option<String>,
@@ -44,34 +49,43 @@ pub struct KafkaTopic {
     /// From where Lambda reaches `brokers`, if they are in a VPC.
     #[serde(default)]
     pub subnets: Vec<String>,
+    /// The security groups that Lambda uses in those subnets.
     #[serde(default)]
     pub security_groups: Vec<String>,
 }
 
+/// How Lambda logs in to a Kafka cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 pub enum KafkaAuth {
+    /// SASL/SCRAM with SHA-512.
     #[serde(rename = "scram-sha-512")]
     ScramSha512,
+    /// SASL/SCRAM with SHA-256.
     #[serde(rename = "scram-sha-256")]
     ScramSha256,
+    /// SASL/PLAIN.
     #[serde(rename = "plain")]
     Plain,
+    /// A client certificate.
     #[serde(rename = "mtls")]
     MutualTls,
 }
 
+/// `earliest`, `latest`, or a time.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct KafkaStart(pub String);
 
-impl TryFrom<String> for KafkaStart {
-    type Error = &'static str;
+#[derive(Debug, thiserror::Error)]
+#[error("expected earliest, latest, or a time such as 2026-01-01T00:00:00Z")]
+pub struct InvalidStart;
 
-    fn try_from(start: String) -> Result<Self, Self::Error> {
+impl TryFrom<String> for KafkaStart {
+    type Error = InvalidStart;
+
+    fn try_from(start: String) -> Result<Self, InvalidStart> {
         let is_valid = matches!(&*start, "earliest" | "latest") || start.parse::<Timestamp>().is_ok();
-        is_valid
-            .then_some(Self(start))
-            .ok_or("expected earliest, latest, or a time such as 2026-01-01T00:00:00Z")
+        if is_valid { Ok(Self(start)) } else { Err(InvalidStart) }
     }
 }
 
@@ -86,66 +100,73 @@ impl BucketPrefix {
     }
 }
 
-impl TryFrom<String> for BucketPrefix {
-    type Error = &'static str;
+#[derive(Debug, thiserror::Error)]
+#[error("expected s3://bucket/prefix, with no wildcard")]
+pub struct InvalidPrefix;
 
-    fn try_from(url: String) -> Result<Self, Self::Error> {
-        let path = url.strip_prefix("s3://").filter(|path| path.starts_with(char::is_alphanumeric));
-        let path = path
-            .filter(|path| !path.contains(['*', '?']))
-            .ok_or("expected s3://bucket/prefix, with no wildcard")?;
+impl TryFrom<String> for BucketPrefix {
+    type Error = InvalidPrefix;
+
+    fn try_from(url: String) -> Result<Self, InvalidPrefix> {
+        let path = url.strip_prefix("s3://").ok_or(InvalidPrefix)?;
+        if !path.starts_with(char::is_alphanumeric) || path.contains(['*', '?']) {
+            return Err(InvalidPrefix);
+        }
+        // Without its slash, `s3://logs` would also cover the bucket `logs-old`.
         Ok(Self(if path.contains('/') { url } else { url + "/" }))
     }
 }
 
 impl KafkaTopic {
-    fn check(&self) -> Result<(), &'static str> {
+    fn check(&self, key: &str) -> Result<(), BrokenRule> {
         let is_msk = self.cluster_arn.is_some();
-        let problems = [
-            (is_msk != self.brokers.is_empty(), "give either cluster_arn or brokers"),
-            (self.auth.is_some() != self.secret_arn.is_some(), "auth and secret_arn go together"),
-            (
-                self.subnets.is_empty() != self.security_groups.is_empty(),
-                "subnets and security_groups go together",
-            ),
-            (
-                is_msk && (!self.subnets.is_empty() || self.ca_secret_arn.is_some()),
+        require(is_msk == self.brokers.is_empty(), key, "give either cluster_arn or brokers")?;
+        require(self.auth.is_some() == self.secret_arn.is_some(), key, "auth and secret_arn go together")?;
+        require(
+            self.subnets.is_empty() == self.security_groups.is_empty(),
+            key,
+            "subnets and security_groups go together",
+        )?;
+        if is_msk {
+            require(
+                self.subnets.is_empty() && self.ca_secret_arn.is_none(),
+                key,
                 "MSK takes no subnets or ca_secret_arn",
-            ),
-            (
-                is_msk && matches!(self.auth, Some(KafkaAuth::Plain | KafkaAuth::ScramSha256)),
+            )?;
+            require(
+                !matches!(self.auth, Some(KafkaAuth::Plain | KafkaAuth::ScramSha256)),
+                key,
                 "MSK's auth is scram-sha-512 or mtls, or with none given, IAM",
-            ),
-        ];
-        problems.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, problem)| Err(problem))
+            )?;
+        }
+        Ok(())
     }
 }
 
 impl Config {
     /// An event names only its topic or its object, so each must lead to one source.
-    pub(crate) fn check_receiving(&self) -> Result<(), String> {
-        let (mut topics, mut prefixes) = (HashSet::new(), HashSet::new());
+    pub(crate) fn check_receiving(&self) -> Result<(), BrokenRule> {
+        let mut topics = HashSet::new();
+        let mut prefixes = HashSet::new();
         for (name, source) in &self.sources {
+            let key = format!("sources.{name}.receive");
             let Receive { http, kafka, buckets, .. } = &source.receive;
-            let problem = |problem: &str| format!("sources.{name}.receive: {problem}");
-            if source.kinesis_stream_arn.is_some() && (*http || !kafka.is_empty()) {
-                return Err(problem(
-                    "http and kafka put to Firehose, which a source with kinesis_stream_arn refuses",
-                ));
-            }
+            let puts_to_firehose = *http || !kafka.is_empty();
+            require(
+                !puts_to_firehose || source.kinesis_stream_arn.is_none(),
+                &key,
+                "http and kafka put to Firehose, which a source with kinesis_stream_arn refuses",
+            )?;
             for entry in kafka {
-                entry.check().map_err(problem)?;
-                if !entry
-                    .cluster_arn
-                    .iter()
-                    .chain(&entry.brokers)
-                    .all(|cluster| topics.insert((cluster, &entry.topic)))
-                {
-                    return Err(problem(&format!("the topic {} is read twice", entry.topic)));
+                entry.check(&key)?;
+                for cluster in entry.cluster_arn.iter().chain(&entry.brokers) {
+                    let is_new = topics.insert((cluster, &entry.topic));
+                    require(is_new, &key, format!("the topic {} is read twice", entry.topic))?;
                 }
             }
-            if let Some(again) = buckets.iter().find(|prefix| !prefixes.insert(prefix.as_str())) {
-                return Err(problem(&format!("{} is read twice", again.as_str())));
+            for prefix in buckets {
+                let is_new = prefixes.insert(prefix.as_str());
+                require(is_new, &key, format!("{} is read twice", prefix.as_str()))?;
             }
         }
         Ok(())

@@ -3,6 +3,8 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::error::{BrokenRule, require};
+
 /// How long a source's rows stay in each tier. With nothing set, they stay in S3 Standard for ever.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -16,16 +18,17 @@ pub struct Retention {
 }
 
 impl Retention {
-    pub(crate) fn check_order(&self) -> Result<(), String> {
+    /// Checks that rows reach each tier before they are deleted.
+    pub(crate) fn check_order(&self, key: &str) -> Result<(), BrokenRule> {
         let Some(delete) = self.delete_after_days else { return Ok(()) };
-        match (self.hot_days, self.cold_after_days) {
-            (_, Some(cold)) if cold >= delete => {
-                Err(format!("cold_after_days ({cold}) must be less than delete_after_days ({delete})"))
-            }
-            (Some(hot), _) if hot > delete => {
-                Err(format!("hot_days ({hot}) must not be more than delete_after_days ({delete})"))
-            }
-            _ => Ok(()),
+        if let Some(cold) = self.cold_after_days {
+            let advice = format!("cold_after_days ({cold}) must be less than delete_after_days ({delete})");
+            require(cold < delete, key, advice)?;
         }
+        if let Some(hot) = self.hot_days {
+            let advice = format!("hot_days ({hot}) must not be more than delete_after_days ({delete})");
+            require(hot <= delete, key, advice)?;
+        }
+        Ok(())
     }
 }

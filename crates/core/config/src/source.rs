@@ -11,8 +11,9 @@ use crate::{Forward, Name, Retention};
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Source {
+    /// How the lines are written.
     pub format: Format,
-    /// For times that name no zone.
+    /// The time zone of times that name none.
     #[serde(with = "jiff::fmt::serde::tz::required")]
     #[schemars(with = "String")]
     pub timezone: TimeZone,
@@ -29,6 +30,7 @@ pub struct Source {
     pub vrl: Option<String>,
     /// Types for chosen fields. All others are strings.
     pub columns: IndexMap<String, ColumnType>,
+    /// How long the rows are kept, and in which tier.
     pub retention: Retention,
     /// Where else to send the rows, each under a name of your choice.
     pub forward: IndexMap<Name, Forward>,
@@ -74,6 +76,7 @@ impl Source {
     }
 }
 
+/// Where an event's time is, and how it is written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TimestampRule {
@@ -83,20 +86,32 @@ pub struct TimestampRule {
     pub format: Option<String>,
 }
 
+/// How a source's lines are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
+    /// Recognise the format of each event.
     #[default]
     Auto,
+    /// A JSON object for each event.
     Json,
+    /// `key=value` pairs.
     Logfmt,
+    /// Syslog, by RFC 3164 or RFC 5424.
     Syslog,
+    /// The access log of Apache or nginx.
     Access,
+    /// A container's log file, which wraps each line that the container wrote.
     Docker,
+    /// Windows event logs.
     Windows,
+    /// The access log of an Application Load Balancer.
     Alb,
+    /// CloudTrail's records.
     Cloudtrail,
+    /// Free text, in which a time and a level are looked for.
     Text,
+    /// Each line is kept as the message, and nothing in it is parsed.
     Raw,
 }
 
@@ -127,14 +142,21 @@ impl Format {
     }
 }
 
+/// The type of a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ColumnType {
+    /// Text.
     String,
+    /// A whole number of 32 bits.
     Int,
+    /// A whole number of 64 bits.
     Bigint,
+    /// A floating-point number of 64 bits.
     Double,
+    /// `true` or `false`.
     Boolean,
+    /// A point in time.
     Timestamp,
 }
 

@@ -12,6 +12,23 @@ pub struct PathTemplate {
     folders: Vec<Folder>,
 }
 
+/// Why text is not a [`PathTemplate`].
+#[derive(Debug, thiserror::Error)]
+pub enum TemplateError {
+    /// The path has no `{key}`, so the table would have no partitions.
+    #[error("a path needs at least one key, as in `logs/{{date}}/`")]
+    NoKey,
+    /// The first key is in the bucket's name.
+    #[error("the bucket's name cannot hold a key")]
+    KeyInBucket,
+    /// This folder is empty, has two keys, or has a key that cannot be a column's name.
+    #[error("{0:?} is not a valid folder: it may hold one {{key}} of lower-case letters, digits and `_`")]
+    InvalidFolder(String),
+    /// This key is in two folders.
+    #[error("the key {{{0}}} is used twice")]
+    RepeatedKey(String),
+}
+
 /// One level below the root: fixed text, or a value with optional fixed text around it.
 #[derive(Clone, Debug)]
 struct Folder {
@@ -23,20 +40,24 @@ struct Folder {
 impl Folder {
     fn parse(text: &str) -> Option<Self> {
         let (before, key, after) = match text.split_once('{') {
-            Some((before, rest)) => rest.split_once('}').map(|(key, after)| (before, Some(key), after))?,
+            Some((before, rest)) => {
+                let (key, after) = rest.split_once('}')?;
+                (before, Some(key), after)
+            }
             None => (text, None, ""),
         };
-        let plain = !text.is_empty() && !before.contains('}') && !after.contains(['{', '}']);
-        (plain && key.is_none_or(is_column_name)).then(|| Self {
-            before: before.to_owned(),
-            key: key.map(str::to_owned),
-            after: after.to_owned(),
-        })
+        let has_stray_brace = before.contains('}') || after.contains(['{', '}']);
+        if text.is_empty() || has_stray_brace || !key.is_none_or(is_column_name) {
+            return None;
+        }
+        Some(Self { before: before.to_owned(), key: key.map(str::to_owned), after: after.to_owned() })
     }
 
-    fn value<'a>(&self, folder: &'a str) -> Option<&'a str> {
-        let value = folder.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
-        (value.is_empty() == self.key.is_none()).then_some(value)
+    /// The key's value in a real folder's name, or `None` if the name does not fit. Fixed text gives `""`.
+    fn value<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let value = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
+        let fits = if self.key.is_some() { !value.is_empty() } else { value.is_empty() };
+        fits.then_some(value)
     }
 }
 
@@ -57,6 +78,7 @@ impl PathTemplate {
         self.folders.len()
     }
 
+    /// The partition keys, from the outermost folder inwards.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.folders.iter().filter_map(|folder| folder.key.as_deref())
     }
@@ -74,41 +96,42 @@ impl PathTemplate {
             let name;
             (name, rest) = rest.split_once('/')?;
             let value = folder.value(name)?;
-            values.extend(folder.key.is_some().then(|| value.to_owned()));
+            if folder.key.is_some() {
+                values.push(value.to_owned());
+            }
         }
         Some((values, &path[..path.len() - rest.len()]))
     }
 }
 
 impl FromStr for PathTemplate {
-    type Err = String;
+    type Err = TemplateError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let first_key = text.find('{').ok_or("a path needs at least one key, as in `logs/{date}/`")?;
-        let (root, rest) = text.split_at(text[..first_key].rfind('/').map_or(0, |slash| slash + 1));
+    fn from_str(text: &str) -> Result<Self, TemplateError> {
+        let first_key = text.find('{').ok_or(TemplateError::NoKey)?;
+        let root_length = text[..first_key].rfind('/').map_or(0, |slash| slash + 1);
+        let (root, rest) = text.split_at(root_length);
         if root == "s3://" {
-            return Err("the bucket's name cannot hold a key".into());
+            return Err(TemplateError::KeyInBucket);
         }
-        let folder = |name| {
-            Folder::parse(name).ok_or(format!(
-                "{name:?} is not a valid folder: it may hold one {{key}} of lower-case letters, digits and `_`"
-            ))
-        };
-        let folders = rest.strip_suffix('/').unwrap_or(rest).split('/').map(folder);
-        let root = root.trim_start_matches('/').to_owned();
-        let template = Self { root, folders: folders.collect::<Result<_, _>>()? };
-        let keys: Vec<&str> = template.keys().collect();
-        match (1..keys.len()).find(|&index| keys[..index].contains(&keys[index])) {
-            Some(index) => Err(format!("the key {{{}}} is used twice", keys[index])),
-            None => Ok(template),
+        let mut template = Self { root: root.trim_start_matches('/').to_owned(), folders: Vec::new() };
+        for name in rest.strip_suffix('/').unwrap_or(rest).split('/') {
+            let folder = Folder::parse(name).ok_or_else(|| TemplateError::InvalidFolder(name.to_owned()))?;
+            if let Some(key) = &folder.key
+                && template.keys().any(|earlier| earlier == key)
+            {
+                return Err(TemplateError::RepeatedKey(key.clone()));
+            }
+            template.folders.push(folder);
         }
+        Ok(template)
     }
 }
 
 impl TryFrom<String> for PathTemplate {
-    type Error = String;
+    type Error = TemplateError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, TemplateError> {
         text.parse()
     }
 }

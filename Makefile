@@ -50,6 +50,9 @@ test-servers: build venv ## Test against MinIO, OpenSearch and real clients (nee
 lint: venv ## Check formatting, lints and types
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	cargo fmt --manifest-path tests/fuzz/Cargo.toml --check
+	cp Cargo.lock tests/fuzz/
+	cargo clippy --manifest-path tests/fuzz/Cargo.toml --target-dir '$(TARGET)' -- --deny warnings
 	$(PYTHON) -m ruff check --config tests/ruff.toml tests crates
 	$(PYTHON) -m ruff format --config tests/ruff.toml --check tests crates
 	$(PYTHON) -m mypy --strict --ignore-missing-imports tests/rig tests/invoke.py tests/bench crates/cli/demo/query.py \

@@ -7,6 +7,8 @@ LAMBDA_ARCH ?= x86_64
 TOFU ?= tofu
 
 LAMBDA_DIR = $(TARGET)/lambda
+TEST_LAMBDA_DIR = $(TARGET)/lambda-dev
+TEST_ZIPS = $(patsubst functions/%/Cargo.toml,$(TEST_LAMBDA_DIR)/%/bootstrap.zip,$(wildcard functions/*/Cargo.toml))
 LAMBDA_TOOLS = $(abspath $(TOOLS))/lambda
 LAMBDA_TARGET = $(subst arm64,aarch64,$(LAMBDA_ARCH))-unknown-linux-gnu
 STACK_TOFU = $(TOFU) -chdir=infra/example
@@ -50,5 +52,11 @@ destroy: stack-init build-lambdas ## Remove the stack, except the bucket and the
 lint-infra: venv ## Check infra/ with tofu fmt, tofu validate and tflint (needs micromamba)
 	$(PYTHON) -m pytest tests/stack/test_lint.py
 
-test-stack: build venv build-lambdas ## Test the applied stack on moto and Trino (needs micromamba)
-	SILT_FUNCTIONS_DIR='$(LAMBDA_DIR)' SILT_BIN_DIR='$(TARGET)/debug' $(PYTHON) -m pytest tests/stack
+# The stack's tests run the development builds, zipped as Lambda takes them, so they wait for no release build.
+$(TEST_ZIPS): $(TEST_LAMBDA_DIR)/%/bootstrap.zip: build
+	@mkdir -p '$(@D)'
+	strip -o '$(@D)/bootstrap' '$(TARGET)/debug/$*'
+	cd '$(@D)' && python3 -m zipfile --create bootstrap.zip bootstrap
+
+test-stack: venv $(TEST_ZIPS) ## Test the applied stack on moto and Trino (needs micromamba)
+	SILT_FUNCTIONS_DIR='$(TEST_LAMBDA_DIR)' SILT_BIN_DIR='$(TARGET)/debug' $(PYTHON) -m pytest tests/stack

@@ -18,8 +18,10 @@ import pytest
 from e2e.lake import ROOT
 
 LOGS = Path(os.environ.get("SILT_REAL_LOGS", ROOT.parent / "shared/logs"))
+# Only their absence skips. A folder that is named or there, but is empty, unreadable or a broken link, fails.
 pytestmark = pytest.mark.skipif(
-    not LOGS.is_dir(), reason="there is no folder of real logs: set SILT_REAL_LOGS"
+    "SILT_REAL_LOGS" not in os.environ and not os.path.lexists(LOGS),
+    reason="there is no folder of real logs: set SILT_REAL_LOGS",
 )
 
 
@@ -48,6 +50,7 @@ def count_events(path):
 
 def test_every_event_of_every_log_is_found_once(lake):
     paths = [path for path in sorted(LOGS.glob("*/*")) if path.name != "LICENSE"]
+    assert paths, f"{LOGS} holds no logs"
     for index, path in enumerate(paths):
         for _ in range(2):
             lake.silt("ingest", "--source", f"log{index}", path)

@@ -11,10 +11,12 @@ pub(crate) const FOOTER_KEY: &str = "silt.summary";
 const MINUTE_MILLIS: u32 = 60_000;
 const MAX_SAMPLES: usize = 128;
 
-/// Times are in milliseconds since midnight.
+/// What a file holds, and when. Times are in milliseconds since midnight.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
+    /// How many rows the file has.
     pub rows: u64,
+    /// How many of them have a `parse_error`.
     pub parse_errors: u64,
     /// Rows whose time is their arrival. Format 1 did not count them.
     #[serde(default)]
@@ -28,6 +30,7 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Whether the file may have a row at one of `times`.
     pub fn touches(&self, times: &RangeInclusive<u32>) -> bool {
         let first_reaching = self.spans.partition_point(|(_, last)| last < times.start());
         self.spans.get(first_reaching).is_some_and(|(first, _)| first <= times.end())
@@ -36,7 +39,9 @@ impl Summary {
 
 pub(crate) struct SummaryBuilder {
     summary: Summary,
+    /// For each minute of the day that has rows, the first and last time in it.
     minutes: Vec<Option<(u32, u32)>>,
+    /// A power of two, which doubles whenever there would be more than [`MAX_SAMPLES`].
     rows_per_sample: u64,
 }
 
@@ -65,7 +70,8 @@ impl SummaryBuilder {
         summary.parse_errors += u64::from(row.is_parse_error);
         summary.guessed_times += u64::from(row.guessed);
         let (first, last) = self.minutes[(time / MINUTE_MILLIS) as usize].get_or_insert((time, time));
-        (*first, *last) = (time.min(*first), time.max(*last));
+        *first = time.min(*first);
+        *last = time.max(*last);
     }
 
     pub(crate) fn finish(mut self) -> Summary {

@@ -25,7 +25,8 @@ fn random_row(random: &mut fastrand::Rng, seq: i64) -> Row {
         .map(|s| row.keep(s));
     row.message = random.bool().then(|| row.keep(&"x".repeat(random.usize(0..40))));
     row.level = random.choice(Level::ALL).filter(|_| random.bool());
-    (row.origin, row.seq) = (Some(row.keep("file")), Some(seq));
+    row.origin = Some(row.keep("file"));
+    row.seq = Some(seq);
     row.push_field("id", &format!("{:016x}", random.u64(..)));
     for name in ["code", "took", "peers.10.0.0.1"] {
         if random.bool() {
@@ -49,7 +50,9 @@ fn by_seq(rows: &[Row]) -> BTreeMap<Option<i64>, serde_json::Value> {
 fn write(rows: &[Row], budget: usize, duplicates: Duplicates) -> Vec<WrittenFile> {
     let effort = if duplicates == Duplicates::Drop { Effort::Thorough } else { Effort::Quick };
     let mut sorter = Sorter::with_budget(columns(), effort, budget);
-    rows.iter().for_each(|row| sorter.push(&mut row.clone()).unwrap());
+    for row in rows {
+        sorter.push(&mut row.clone()).unwrap();
+    }
     write_files(sorter, duplicates).unwrap()
 }
 
@@ -60,7 +63,8 @@ async fn open(written: &WrittenFile) -> TableFile {
 }
 
 async fn read(files: &[WrittenFile]) -> Vec<Row> {
-    let (columns, mut rows) = (columns(), Vec::new());
+    let columns = columns();
+    let mut rows = Vec::new();
     for written in files {
         let file = open(written).await;
         let day = midnight(written.date)..=midnight(written.date) + DAY_MILLIS - 1;
@@ -97,7 +101,9 @@ async fn rows_come_back_whole_and_in_one_order_however_often_the_sorter_spills()
 #[tokio::test]
 async fn only_rows_with_one_place_and_equal_content_are_duplicates() {
     let original = random_row(&mut fastrand::Rng::with_seed(1), 1);
-    let (mut next_line, mut edited, mut placeless) = (original.clone(), original.clone(), original.clone());
+    let mut next_line = original.clone();
+    let mut edited = original.clone();
+    let mut placeless = original.clone();
     next_line.seq = Some(2);
     edited.push_field("rare", "x");
     placeless.origin = None;
@@ -124,7 +130,8 @@ async fn a_sealed_file_keeps_streams_together_and_drops_repeats_of_values_too_ma
     let in_two_minutes = |seq| {
         let mut row = random_row(&mut random, seq);
         row.ts = Timestamp::from_millisecond(1_767_225_600_000 + random.i64(0..120_000)).unwrap();
-        (row.service, row.origin) = (None, random.choice(["a", "b"]).map(|origin| row.keep(origin)));
+        row.service = None;
+        row.origin = random.choice(["a", "b"]).map(|origin| row.keep(origin));
         row.host = Some(row.keep(&"h".repeat(random.choice([0, 15, 16, 3000]).unwrap())));
         row
     };
@@ -140,13 +147,17 @@ async fn a_sealed_file_keeps_streams_together_and_drops_repeats_of_values_too_ma
 async fn shares_of_a_row_group_hold_each_row_once_and_whole_blocks_of_a_stream() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut rows: Vec<Row> = (0..4096).map(|seq| random_row(&mut random, seq)).collect();
-    rows.iter_mut().for_each(|row| (row.ts, row.service) = (Timestamp::UNIX_EPOCH, None));
+    for row in &mut rows {
+        row.ts = Timestamp::UNIX_EPOCH;
+        row.service = None;
+    }
     let file = open(&write(&rows, 1 << 28, Duplicates::Keep)[0]).await;
     let mut covered = Vec::new();
     for share in 0..3 {
         let mut group = file.row_group(0);
         let all = group.rows_around(&(0..=0)).await.unwrap();
-        let (mut at, own) = (0, group.rows_placed(all, 6, |hash| hash % 3 == share).await.unwrap());
+        let mut at = 0;
+        let own = group.rows_placed(all, 6, |hash| hash % 3 == share).await.unwrap();
         assert!(own.selects_any());
         for run in own.iter() {
             assert_eq!(run.row_count % 64, 0);
@@ -235,7 +246,9 @@ async fn a_typed_value_comes_back_as_it_was_spelled() {
     for (seq, text) in (0..).zip(texts) {
         let mut row = Row::default();
         row.seq = Some(seq);
-        kinds.iter().for_each(|kind| row.push_field(kind.name(), text));
+        for kind in &kinds {
+            row.push_field(kind.name(), text);
+        }
         sorter.push(&mut row).unwrap();
     }
     let mut group = open(&write_files(sorter, Duplicates::Keep).unwrap()[0]).await.row_group(0);

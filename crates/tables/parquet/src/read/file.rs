@@ -12,6 +12,7 @@ use crate::checksums::{self, Checksums};
 use crate::read::fetch::Fetcher;
 use crate::{Result, RowGroup, Summary, TableError, WordLookup, summary, word_filter};
 
+/// A stored file whose footer has been read.
 pub struct TableFile {
     fetcher: Fetcher,
     footer: Arc<ParquetMetaData>,
@@ -60,10 +61,12 @@ impl TableFile {
         Ok(file)
     }
 
+    /// The file's Parquet metadata: its schema, its row groups and their statistics.
     pub fn footer(&self) -> &ParquetMetaData {
         &self.footer
     }
 
+    /// A reader for one row group. It starts with the bytes that were fetched with the footer.
     pub fn row_group(&self, index: usize) -> RowGroup {
         RowGroup::new(self.fetcher.clone(), self.footer.clone(), index)
     }
@@ -74,6 +77,7 @@ impl TableFile {
         serde_json::from_str(entry.value.as_deref()?).ok()
     }
 
+    /// The summary in the footer. Every file that Silt wrote has one.
     pub fn summary(&self) -> Result<Summary> {
         self.footer_entry(summary::FOOTER_KEY).ok_or_else(|| TableError::Foreign("it has no summary".into()))
     }

@@ -18,6 +18,7 @@ use parquet::file::metadata::{
 };
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::statistics::Statistics;
+use silt_row::FixedColumn;
 
 use crate::Result;
 use crate::read::fetch::Fetcher;
@@ -26,7 +27,10 @@ use crate::read::rows::place_hashes;
 
 const BATCH_ROWS: usize = 4096;
 const TS_COLUMN: usize = 0;
+/// Skipping pages takes a request for the page index, which only pays if more than this is to be fetched.
+const MIN_BYTES_FOR_PAGE_INDEX: u64 = 256 << 10;
 
+/// An iterator of Arrow batches, which decodes bytes that have been fetched already.
 pub type Batches = ParquetRecordBatchReader;
 
 /// How text columns are decoded.
@@ -38,6 +42,7 @@ pub enum Strings {
     AsStored,
 }
 
+/// Reads one row group, and keeps the bytes that it fetches until it is dropped.
 pub struct RowGroup {
     fetcher: Fetcher,
     metadata: Arc<ParquetMetaData>,
@@ -49,10 +54,12 @@ impl RowGroup {
         Self { fetcher, metadata, index }
     }
 
+    /// Its position among the file's row groups.
     pub fn index(&self) -> usize {
         self.index
     }
 
+    /// What the footer says of it: its row count, and each column's size and statistics.
     pub fn metadata(&self) -> &RowGroupMetaData {
         self.metadata.row_group(self.index)
     }
@@ -72,11 +79,13 @@ impl RowGroup {
         }
     }
 
+    /// Whether any of its rows may be at one of `times`, in epoch milliseconds.
     pub fn overlaps(&self, times: &RangeInclusive<i64>) -> bool {
         let own = self.times();
         own.start() <= times.end() && times.start() <= own.end()
     }
 
+    /// Whether all of its rows are within `times`, in epoch milliseconds.
     pub fn lies_within(&self, times: &RangeInclusive<i64>) -> bool {
         let own = self.times();
         times.contains(own.start()) && times.contains(own.end())
@@ -87,8 +96,8 @@ impl RowGroup {
         let place =
             self.chunk(column).and_then(|chunk| chunk.bloom_filter_offset().zip(chunk.bloom_filter_length()));
         let Some((start, length)) = place else { return Ok(true) };
-        Ok(Sbbf::from_bytes(&self.fetcher.fetch_one(start as u64..start as u64 + length as u64).await?)?
-            .check(value))
+        let filter = self.fetcher.fetch_one(start as u64..start as u64 + length as u64).await?;
+        Ok(Sbbf::from_bytes(&filter)?.check(value))
     }
 
     async fn load_page_index(&mut self) -> Result<()> {
@@ -135,12 +144,14 @@ impl RowGroup {
         block_bits: u32,
         wanted: impl Fn(u64) -> bool,
     ) -> Result<RowSelection> {
-        let places = self.read(rows.clone(), |name| matches!(name, "origin" | "seq"), Strings::Views).await?;
-        let Some(places) = places else { return Ok(rows) };
-        let filter = |batch: std::result::Result<_, _>| {
-            Ok(place_hashes(&batch?, block_bits)?.map(&wanted).collect::<Vec<_>>().into())
-        };
-        Ok(rows.and_then(&RowSelection::from_filters(&places.map(filter).collect::<Result<Vec<_>>>()?)))
+        let is_place = |name: &str| name == FixedColumn::Origin.name() || name == FixedColumn::Seq.name();
+        let Some(batches) = self.read(rows.clone(), is_place, Strings::Views).await? else { return Ok(rows) };
+        let mut filters = Vec::new();
+        for batch in batches {
+            let is_wanted: Vec<bool> = place_hashes(&batch?, block_bits)?.map(&wanted).collect();
+            filters.push(is_wanted.into());
+        }
+        Ok(rows.and_then(&RowSelection::from_filters(&filters)))
     }
 
     /// Fetches `rows` of the columns that are `wanted`. Decoding happens as the batches are taken.
@@ -160,8 +171,7 @@ impl RowGroup {
             leaves.iter().map(|leaf| chunks[*leaf].byte_range()).map(|(start, length)| start..start + length);
         let to_fetch: u64 =
             ranges.filter(|range| !self.fetcher.holds(range)).map(|range| range.end - range.start).sum();
-        // Skipping pages takes a request for the index, which must save more than it costs.
-        if rows.skipped_row_count() > 0 && to_fetch > 256 << 10 {
+        if rows.skipped_row_count() > 0 && to_fetch > MIN_BYTES_FOR_PAGE_INDEX {
             self.load_page_index().await?;
         }
         let mut decoder = ParquetPushDecoderBuilder::new_with_metadata(self.decoding(strings)?)

@@ -9,8 +9,8 @@ use arrow::datatypes::DataType;
 use foldhash::HashMap;
 use jiff::Timestamp;
 use silt_config::ColumnType;
-use silt_lake::{Columns, FIXED_COLUMNS};
-use silt_row::{Level, Row, Text};
+use silt_lake::Columns;
+use silt_row::{FixedColumn, Level, Row, Text};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Result, TableError, typed};
@@ -24,15 +24,20 @@ struct FieldColumn<'a> {
     nulls: Option<&'a NullBuffer>,
 }
 
+/// Makes rows of a batch that has all of a file's columns, read with [`crate::Strings::Views`].
 pub struct BatchRows<'a> {
     millis: &'a TimestampMillisecondArray,
     nanos: &'a Int32Array,
     guessed: &'a BooleanArray,
-    /// Host, service, level, message, parse error, origin.
-    texts: [&'a StringViewArray; 6],
+    host: &'a StringViewArray,
+    service: &'a StringViewArray,
+    level: &'a StringViewArray,
+    message: &'a StringViewArray,
+    parse_error: &'a StringViewArray,
+    origin: &'a StringViewArray,
     seq: &'a Int64Array,
     attributes: &'a MapArray,
-    /// Siblings are neighbours, the one that keeps the exact text first.
+    /// The columns of one field are neighbours. Its string column comes first, as that keeps the exact text.
     fields: Vec<FieldColumn<'a>>,
     /// The number of each field's first column.
     numbers: HashMap<&'a str, usize>,
@@ -44,14 +49,12 @@ impl<'a> BatchRows<'a> {
         let mut numbers = HashMap::default();
         let mut by_name = HashMap::default();
         for (index, column) in columns.columns.iter().enumerate() {
-            by_name.insert(
-                column.name.as_str(),
-                (*numbers.entry(column.field.as_str()).or_insert(index), column),
-            );
+            let number = *numbers.entry(column.field.as_str()).or_insert(index);
+            by_name.insert(column.name.as_str(), (number, column));
         }
         let mut fields = Vec::new();
         for (field, values) in
-            batch.schema_ref().fields().iter().zip(batch.columns()).skip(FIXED_COLUMNS.len())
+            batch.schema_ref().fields().iter().zip(batch.columns()).skip(FixedColumn::ALL.len())
         {
             let fits = |kind| match kind {
                 ColumnType::String => *field.data_type() == DataType::Utf8View,
@@ -70,26 +73,25 @@ impl<'a> BatchRows<'a> {
             }
         }
         fields.sort_by_key(|column| (column.number, column.kind != ColumnType::String));
-        let text = |name| fixed(batch, name);
+
         Ok(Self {
-            millis: fixed(batch, "ts")?,
-            nanos: fixed(batch, "ts_ns")?,
-            guessed: fixed(batch, "ts_guessed")?,
-            texts: [
-                text("host")?,
-                text("service")?,
-                text("level")?,
-                text("message")?,
-                text("parse_error")?,
-                text("origin")?,
-            ],
-            seq: fixed(batch, "seq")?,
-            attributes: fixed(batch, "attrs")?,
+            millis: fixed(batch, FixedColumn::Ts)?,
+            nanos: fixed(batch, FixedColumn::TsNs)?,
+            guessed: fixed(batch, FixedColumn::TsGuessed)?,
+            host: fixed(batch, FixedColumn::Host)?,
+            service: fixed(batch, FixedColumn::Service)?,
+            level: fixed(batch, FixedColumn::Level)?,
+            message: fixed(batch, FixedColumn::Message)?,
+            parse_error: fixed(batch, FixedColumn::ParseError)?,
+            origin: fixed(batch, FixedColumn::Origin)?,
+            seq: fixed(batch, FixedColumn::Seq)?,
+            attributes: fixed(batch, FixedColumn::Attrs)?,
             fields,
             numbers,
         })
     }
 
+    /// The `ts` of the row at `index`, in epoch milliseconds.
     pub fn millis(&self, index: usize) -> i64 {
         self.millis.value(index)
     }
@@ -99,15 +101,19 @@ impl<'a> BatchRows<'a> {
         row.clear();
         let millis = self.millis(index);
         let nanos = millis.rem_euclid(1000) as i32 * 1_000_000 + self.nanos.value(index);
-        row.ts = Timestamp::new(millis.div_euclid(1000), nanos).map_err(|_| unexpected("ts"))?;
+        row.ts =
+            Timestamp::new(millis.div_euclid(1000), nanos).map_err(|_| unexpected(FixedColumn::Ts.name()))?;
         row.ts_guessed = self.guessed.value(index);
         row.seq = self.seq.is_valid(index).then(|| self.seq.value(index));
-        let [host, service, level, message, parse_error, origin] =
-            self.texts.map(|texts| texts.is_valid(index).then(|| texts.value(index)));
-        row.level = level.and_then(Level::from_name);
-        [row.host, row.service, row.message, row.parse_error, row.origin] =
-            [host, service, message, parse_error, origin].map(|text| text.map(|text| row.keep(text)));
+        let text_in = |column: &'a StringViewArray| column.is_valid(index).then(|| column.value(index));
+        row.level = text_in(self.level).and_then(Level::from_name);
+        row.host = text_in(self.host).map(|text| row.keep(text));
+        row.service = text_in(self.service).map(|text| row.keep(text));
+        row.message = text_in(self.message).map(|text| row.keep(text));
+        row.parse_error = text_in(self.parse_error).map(|text| row.keep(text));
+        row.origin = text_in(self.origin).map(|text| row.keep(text));
 
+        // A field with several columns takes its value from the first of them that has one.
         let mut previous = None;
         for column in &self.fields {
             if column.nulls.is_none_or(|nulls| nulls.is_valid(index)) && previous != Some(column.number) {
@@ -124,8 +130,8 @@ impl<'a> BatchRows<'a> {
     }
 
     fn fill_attributes(&self, index: usize, row: &mut Row) {
-        let (names, values) =
-            (self.attributes.keys().as_string_view(), self.attributes.values().as_string_view());
+        let names = self.attributes.keys().as_string_view();
+        let values = self.attributes.values().as_string_view();
         let offsets = self.attributes.value_offsets();
         let from_columns = row.fields.len();
         for entry in offsets[index] as usize..offsets[index + 1] as usize {
@@ -150,7 +156,8 @@ impl<'a> BatchRows<'a> {
 /// For each row, a hash of its origin and of its `seq` less the lowest `block_bits`. Duplicates share it.
 /// Plans rely on it staying as it is.
 pub(crate) fn place_hashes(batch: &RecordBatch, block_bits: u32) -> Result<impl Iterator<Item = u64>> {
-    let (origins, seqs): (&StringViewArray, &Int64Array) = (fixed(batch, "origin")?, fixed(batch, "seq")?);
+    let origins: &StringViewArray = fixed(batch, FixedColumn::Origin)?;
+    let seqs: &Int64Array = fixed(batch, FixedColumn::Seq)?;
     Ok(origins.iter().zip(seqs).map(move |(origin, seq)| {
         let block = seq.unwrap_or_default() >> block_bits;
         xxh3_64_with_seed(origin.unwrap_or_default().as_bytes(), block as u64)
@@ -161,7 +168,8 @@ fn unexpected(column: &str) -> TableError {
     TableError::Foreign(format!("its column {column:?} is not as the source's columns describe it"))
 }
 
-fn fixed<'a, A: 'static>(batch: &'a RecordBatch, name: &str) -> Result<&'a A> {
+fn fixed<A: 'static>(batch: &RecordBatch, column: FixedColumn) -> Result<&A> {
+    let name = column.name();
     batch
         .column_by_name(name)
         .and_then(|values| values.as_any().downcast_ref())

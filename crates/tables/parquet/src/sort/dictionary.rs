@@ -8,28 +8,31 @@ const MEMORY_BUDGET: usize = 32 << 20;
 const OVERHEAD_PER_VALUE: usize = 96;
 const MAX_VALUE_BYTES: usize = 2048;
 const MAX_VALUES_PER_COLUMN: usize = 1 << 17;
-/// A column with this many values takes no more while nearly all of them are new.
+/// Once a column has this many values, it is closed if over [`MAX_PERCENT_NEW`] of its lookups were new ones.
 const TRIAL_VALUES: usize = 4096;
+const MAX_PERCENT_NEW: usize = 95;
 
+/// The numbers of one column's values.
 #[derive(Default)]
-struct Known {
+struct ColumnNumbers {
     short: HashMap<Short, u32>,
     long: HashMap<Box<[u8]>, u32>,
     lookups: usize,
+    /// Whether the column has stopped taking new values.
     is_closed: bool,
 }
 
 /// A value gets its number when it is first seen or never, so equal rows are packed alike.
 #[derive(Default)]
 pub(crate) struct Dictionary {
-    by_column: Vec<Known>,
+    by_column: Vec<ColumnNumbers>,
     entries: Vec<(u16, Box<[u8]>)>,
     bytes: usize,
 }
 
 impl Dictionary {
     pub(crate) fn make_room_for(&mut self, columns: usize) {
-        self.by_column.resize_with(columns, Known::default);
+        self.by_column.resize_with(columns, ColumnNumbers::default);
     }
 
     #[inline(always)]
@@ -48,12 +51,13 @@ impl Dictionary {
         }
     }
 
+    /// Numbers a new value, or else closes its column for good.
     #[cold]
     fn admit(&mut self, column: u16, row: &Row, text: Text) -> Option<u32> {
         let number = self.entries.len() as u32;
         let known = &mut self.by_column[usize::from(column)];
         let count = known.short.len() + known.long.len();
-        let seldom_repeats = count >= TRIAL_VALUES && count * 20 > known.lookups * 19;
+        let seldom_repeats = count >= TRIAL_VALUES && count * 100 > known.lookups * MAX_PERCENT_NEW;
         if seldom_repeats || count >= MAX_VALUES_PER_COLUMN || self.bytes >= MEMORY_BUDGET {
             known.is_closed = true;
             return None;

@@ -11,16 +11,19 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Result, Seek, Write};
 const MAX_RUNS: usize = 100;
 const BUFFER_BYTES: usize = 1 << 17;
 
-/// Items with one key are ordered by their bytes, so equal items are neighbours.
+/// What items are ordered by. Items with one key are ordered by their bytes, so equal items are neighbours.
 pub type SortKey = [u64; 4];
+/// A temporary file of sorted items, open for reading.
 type Run = BufReader<zstd::Decoder<'static, BufReader<File>>>;
 
+/// An item's key, and where its bytes are in [`Held::bytes`].
 struct Entry {
     key: SortKey,
     start: u32,
     end: u32,
 }
 
+/// The items that are in memory.
 #[derive(Default)]
 struct Held {
     bytes: Vec<u8>,
@@ -52,6 +55,7 @@ impl Held {
     }
 }
 
+/// An external merge sort of strings of bytes.
 pub struct ExternalSort {
     budget: usize,
     held: Held,
@@ -59,10 +63,12 @@ pub struct ExternalSort {
 }
 
 impl ExternalSort {
+    /// An empty sort that holds about `budget` bytes in memory, and spills the rest.
     pub fn new(budget: usize) -> Self {
         Self { budget, held: Held::default(), runs: Vec::new() }
     }
 
+    /// Adds a copy of `item`.
     #[inline]
     pub fn push(&mut self, key: SortKey, item: &[u8]) -> Result<()> {
         if self.held.bytes.len() + item.len() + self.held.entries.len() * size_of::<Entry>() > self.budget {
@@ -81,6 +87,7 @@ impl ExternalSort {
         Ok(())
     }
 
+    /// Gives all the items in order.
     pub fn finish(mut self) -> Result<Sorted> {
         if self.runs.is_empty() {
             self.held.sort();
@@ -90,6 +97,7 @@ impl ExternalSort {
         Sorted::merging(self.runs)
     }
 
+    /// Moves the items in memory to a new run, and keeps their buffers for the next items.
     fn spill(&mut self) -> Result<()> {
         if self.runs.len() == MAX_RUNS {
             let mut merged = Sorted::merging(std::mem::take(&mut self.runs))?;
@@ -107,10 +115,13 @@ impl ExternalSort {
     }
 }
 
+/// A cursor over sorted items: [`Self::peek`] shows one, and [`Self::advance`] moves on.
 pub struct Sorted(Items);
 
 enum Items {
+    /// Nothing was spilled. The number is the index of the next item.
     Held(Held, usize),
+    /// `heads` has the least item that is left in each run, with its key and the index of the run.
     Merged { runs: Vec<Run>, heads: BinaryHeap<Reverse<(SortKey, Vec<u8>, usize)>> },
 }
 
@@ -137,6 +148,7 @@ impl Sorted {
         }
     }
 
+    /// Moves past the item that [`Self::peek`] shows.
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
         match &mut self.0 {
@@ -175,9 +187,11 @@ fn read_item(run: &mut Run, item: &mut Vec<u8>) -> Result<Option<SortKey>> {
     if run.fill_buf()?.is_empty() {
         return Ok(None);
     }
-    let (mut key, mut length) = ([[0; 8]; 4], [0; 4]);
+    let mut key = [[0; 8]; 4];
+    let mut length = [0; 4];
     run.read_exact(key.as_flattened_mut())?;
     run.read_exact(&mut length)?;
     item.resize(u32::from_le_bytes(length) as usize, 0);
-    run.read_exact(item).map(|()| Some(key.map(u64::from_le_bytes)))
+    run.read_exact(item)?;
+    Ok(Some(key.map(u64::from_le_bytes)))
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod dictionary;
 pub(crate) mod external_sort;
+mod key;
 pub(crate) mod packed;
 pub(crate) mod packer;
 pub(crate) mod sorter;

@@ -17,19 +17,31 @@ pub(crate) const ATTRIBUTE_NAME: u16 = 6;
 pub(crate) const ATTRIBUTE_VALUE: u16 = 7;
 pub(crate) const FIRST_FIELD: u16 = 8;
 
+/// The head holds milliseconds (8 bytes), nanoseconds (4), `seq` (8) and flags (1).
 const HEAD_BYTES: usize = 21;
-/// Marks a cell that is spelled out.
+
+// The head's flags.
+const HAS_SEQ: u8 = 1;
+const HAS_ORIGIN: u8 = 1 << 1;
+const TS_GUESSED: u8 = 1 << 2;
+const IS_PARSE_ERROR: u8 = 1 << 3;
+
+/// Set in a cell's first word if the other bits are the length of a text, and not a dictionary number.
 const SPELLED: u32 = 1 << 31;
 
 #[inline]
 pub(crate) fn put_head(out: &mut Vec<u8>, row: &Row) {
     let (millis, nanos) = row.split_time();
-    let flags = [row.seq.is_some(), row.origin.is_some(), row.ts_guessed, row.parse_error.is_some()];
+    let flag = |bit: u8, is_set: bool| if is_set { bit } else { 0 };
+    let flags = flag(HAS_SEQ, row.seq.is_some())
+        | flag(HAS_ORIGIN, row.origin.is_some())
+        | flag(TS_GUESSED, row.ts_guessed)
+        | flag(IS_PARSE_ERROR, row.parse_error.is_some());
     let mut head = [0; HEAD_BYTES];
     head[..8].copy_from_slice(&millis.to_le_bytes());
     head[8..12].copy_from_slice(&nanos.to_le_bytes());
     head[12..20].copy_from_slice(&row.seq.unwrap_or_default().to_le_bytes());
-    head[20] = flags.iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(*flag));
+    head[20] = flags;
     out.extend_from_slice(&head);
 }
 
@@ -45,13 +57,14 @@ pub(crate) fn put_spelled(out: &mut Vec<u8>, column: u16, value: &[u8]) {
     out.extend_from_slice(value);
 }
 
+/// A packed row whose head has been read.
 pub(crate) struct Unpacked<'a> {
     pub millis: i64,
     pub nanos: i32,
     pub seq: Option<i64>,
     pub guessed: bool,
     pub is_parse_error: bool,
-    /// Without a place in a stream, two equal rows may well be two events.
+    /// Whether it has both `origin` and `seq`. Without them, two equal rows may well be two events.
     pub has_place: bool,
     pub cells: Cells<'a>,
 }
@@ -59,13 +72,23 @@ pub(crate) struct Unpacked<'a> {
 #[inline]
 pub(crate) fn unpack(packed: &[u8]) -> Unpacked<'_> {
     let mut cells = Cells(packed);
-    let (millis, nanos) = (i64::from_le_bytes(cells.array()), i32::from_le_bytes(cells.array()));
-    let (seq, [flags]) = (i64::from_le_bytes(cells.array()), cells.array());
-    let [has_seq, has_origin, guessed, is_parse_error] = [0, 1, 2, 3].map(|bit| flags >> bit & 1 == 1);
-    let (seq, has_place) = (has_seq.then_some(seq), has_seq && has_origin);
-    Unpacked { millis, nanos, seq, guessed, is_parse_error, has_place, cells }
+    let millis = i64::from_le_bytes(cells.array());
+    let nanos = i32::from_le_bytes(cells.array());
+    let seq = i64::from_le_bytes(cells.array());
+    let flags = u8::from_le_bytes(cells.array());
+    let has = |bit: u8| flags & bit != 0;
+    Unpacked {
+        millis,
+        nanos,
+        seq: has(HAS_SEQ).then_some(seq),
+        guessed: has(TS_GUESSED),
+        is_parse_error: has(IS_PARSE_ERROR),
+        has_place: has(HAS_SEQ) && has(HAS_ORIGIN),
+        cells,
+    }
 }
 
+/// One text of a packed row.
 pub(crate) enum Cell<'a> {
     Numbered(u32),
     Spelled { column: u16, value: &'a [u8] },

@@ -20,7 +20,8 @@ struct KnownField {
     has_string_column: bool,
     /// The field that followed it last time. Rows repeat their shape, so this saves most lookups.
     successor: u16,
-    last_seen_in: u64,
+    /// The value of `rows_packed` when it was last seen, which reveals a row that has it twice.
+    last_seen_in_row: u64,
 }
 
 impl KnownField {
@@ -32,18 +33,23 @@ impl KnownField {
     }
 }
 
+/// The fields that have columns, arranged for quick lookup by name.
 #[derive(Default)]
 struct KnownFields {
     numbers: HashMap<Box<[u8]>, u16>,
+    /// One for each column. Only the entry of a field's first column has its types.
     all: Vec<KnownField>,
+    /// The field that the last row began with.
     first: u16,
 }
 
 impl KnownFields {
     fn of(columns: &Columns) -> Self {
-        let (mut known, mut names) = (Self::default(), Row::default());
+        let mut known = Self::default();
+        let mut names = Row::default();
         for (number, column) in columns.columns.iter().enumerate() {
-            let (text, name) = (names.keep(&column.field), Box::<[u8]>::from(column.field.as_bytes()));
+            let text = names.keep(&column.field);
+            let name = Box::<[u8]>::from(column.field.as_bytes());
             let first = *known.numbers.entry(name.clone()).or_insert(number as u16);
             let short_name = names.short(text);
             known.all.push(KnownField {
@@ -52,7 +58,7 @@ impl KnownFields {
                 types: Vec::new(),
                 has_string_column: false,
                 successor: 0,
-                last_seen_in: 0,
+                last_seen_in_row: 0,
             });
             let field = &mut known.all[usize::from(first)];
             match column.kind {
@@ -63,6 +69,7 @@ impl KnownFields {
         known
     }
 
+    /// The number of the field called `name`. It first tries the field that came after `previous` last time.
     #[inline]
     fn number_of(&mut self, row: &Row, name: Text, previous: Option<u16>) -> Option<u16> {
         let guess = previous.map_or(self.first, |number| self.all[usize::from(number)].successor);
@@ -80,20 +87,23 @@ impl KnownFields {
     }
 }
 
+/// Packs one row at a time into a buffer that it reuses.
 #[derive(Default)]
 pub(crate) struct Packer {
     pub columns: Columns,
     pub dictionary: Dictionary,
     /// Per day, which fields have a value, by their number.
     pub fields_by_day: BTreeMap<i64, Vec<bool>>,
-    /// The row that was packed last, and the number of its origin.
+    /// The row that was packed last.
     pub packed: Vec<u8>,
-    pub origin: Option<u32>,
+    /// The dictionary's number for that row's origin.
+    pub origin_number: Option<u32>,
     fields: KnownFields,
+    /// The dictionary's number for each level.
     levels: [u32; Level::ALL.len()],
-    rows: u64,
-    /// Which of that row's fields have no column.
-    strangers: Vec<usize>,
+    rows_packed: u64,
+    /// The indexes of the last row's fields that have no column.
+    unmapped_fields: Vec<usize>,
 }
 
 impl Packer {
@@ -106,49 +116,52 @@ impl Packer {
 
     pub(crate) fn use_columns(&mut self, columns: Columns) {
         self.dictionary.make_room_for(usize::from(FIRST_FIELD) + columns.columns.len());
-        (self.fields, self.columns) = (KnownFields::of(&columns), columns);
+        self.fields = KnownFields::of(&columns);
+        self.columns = columns;
     }
 
+    /// Packs `row` into `self.packed`, renaming any of its fields whose names repeat.
     pub(crate) fn pack(&mut self, row: &mut Row) {
-        while !self.pack_if_names_are_unique(row) {
+        while self.try_pack(row) == Packing::RepeatedName {
             row.rename_repeated_fields();
         }
     }
 
     /// The fields of the row just packed that went to `attrs` but are due a column.
     pub(crate) fn unclaimed<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
-        let names = self.strangers.iter().map(|index| row.text(row.fields[*index].0));
+        let names = self.unmapped_fields.iter().map(|index| row.text(row.fields[*index].0));
         names.filter(|name| self.columns.would_admit(name))
     }
 
-    fn pack_if_names_are_unique(&mut self, row: &Row) -> bool {
-        self.rows += 1;
+    fn try_pack(&mut self, row: &Row) -> Packing {
+        self.rows_packed += 1;
         self.packed.clear();
-        self.strangers.clear();
+        self.unmapped_fields.clear();
         packed::put_head(&mut self.packed, row);
         if let Some(level) = row.level {
             packed::put_numbered(&mut self.packed, self.levels[level as usize]);
         }
         let mut cells = CellWriter { dictionary: &mut self.dictionary, out: &mut self.packed, row };
-        self.origin = row.origin.and_then(|origin| cells.put(packed::ORIGIN, origin));
-        row.host.map(|host| cells.put(packed::HOST, host));
-        row.service.map(|service| cells.put(packed::SERVICE, service));
-        row.message.map(|message| cells.put(packed::MESSAGE, message));
-        row.parse_error.map(|cause| cells.put(packed::PARSE_ERROR, cause));
+        self.origin_number = row.origin.and_then(|origin| cells.put(packed::ORIGIN, origin));
+        cells.put_if_present(packed::HOST, row.host);
+        cells.put_if_present(packed::SERVICE, row.service);
+        cells.put_if_present(packed::MESSAGE, row.message);
+        cells.put_if_present(packed::PARSE_ERROR, row.parse_error);
 
         let present = self.fields_by_day.entry(row.split_time().0 / DAY_MILLIS).or_default();
         present.resize(self.fields.all.len(), false);
         let mut previous = None;
         for (index, &(name, value)) in row.fields.iter().enumerate() {
             let Some(number) = self.fields.number_of(row, name, previous) else {
-                self.strangers.push(index);
+                self.unmapped_fields.push(index);
                 cells.put_attribute(name, value);
                 continue;
             };
             let field = &mut self.fields.all[usize::from(number)];
-            if std::mem::replace(&mut field.last_seen_in, self.rows) == self.rows {
-                return false;
+            if field.last_seen_in_row == self.rows_packed {
+                return Packing::RepeatedName;
             }
+            field.last_seen_in_row = self.rows_packed;
             present[usize::from(number)] = true;
             cells.put(FIRST_FIELD + number, value);
             if field.needs_attribute(row, value) {
@@ -156,11 +169,25 @@ impl Packer {
             }
             previous = Some(number);
         }
-        let names = self.strangers.iter().map(|index| row.bytes(row.fields[*index].0));
-        self.strangers.len() < 2 || names.collect::<HashSet<_>>().len() == self.strangers.len()
+        if self.has_repeated_unmapped_name(row) { Packing::RepeatedName } else { Packing::Done }
+    }
+
+    #[inline]
+    fn has_repeated_unmapped_name(&self, row: &Row) -> bool {
+        let names = self.unmapped_fields.iter().map(|index| row.bytes(row.fields[*index].0));
+        self.unmapped_fields.len() >= 2 && names.collect::<HashSet<_>>().len() < self.unmapped_fields.len()
     }
 }
 
+/// How an attempt to pack a row ended.
+#[derive(PartialEq)]
+enum Packing {
+    Done,
+    /// Two fields have one name, so what was packed must not be used.
+    RepeatedName,
+}
+
+/// Appends the texts of `row` to its packed form.
 struct CellWriter<'a> {
     dictionary: &'a mut Dictionary,
     out: &'a mut Vec<u8>,
@@ -177,6 +204,13 @@ impl CellWriter<'_> {
             None => packed::put_spelled(self.out, column, self.row.bytes(value)),
         }
         number
+    }
+
+    #[inline(always)]
+    fn put_if_present(&mut self, column: u16, value: Option<Text>) {
+        if let Some(value) = value {
+            self.put(column, value);
+        }
     }
 
     fn put_attribute(&mut self, name: Text, value: Text) {

@@ -12,8 +12,9 @@ pub(crate) struct TextCells {
     ends: Vec<i32>,
     /// For each cell, which value it has.
     keys: Vec<u32>,
-    /// Each cell that is not in the row after that of the cell before, and its row.
+    /// The cell index and row of each cell that is not in `next_row`: it follows a gap, or shares its row.
     jumps: Vec<(u32, u32)>,
+    /// The row after that of the last cell.
     next_row: u32,
 }
 
@@ -26,7 +27,7 @@ impl TextCells {
         self.ends.len() as u32 - 1
     }
 
-    /// Rows must not fall from one call to the next.
+    /// Adds a cell to `row`, which must not be before the row of the last cell.
     #[inline]
     pub(crate) fn push(&mut self, row: u32, key: u32) {
         if row != self.next_row {
@@ -81,7 +82,8 @@ impl TextCells {
         if self.len() == rows {
             return self.keys();
         }
-        let (mut keys, mut present) = (vec![0; rows], BooleanBufferBuilder::new(rows));
+        let mut keys = vec![0; rows];
+        let mut present = BooleanBufferBuilder::new(rows);
         present.append_n(rows, false);
         for (first, run) in self.runs() {
             for (row, key) in (first..).zip(run) {

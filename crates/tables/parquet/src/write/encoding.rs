@@ -15,7 +15,7 @@ use crate::sort::packed::FIRST_FIELD;
 use crate::write::cells::TextCells;
 use crate::write::group::Group;
 use crate::write::schema::{Content, FileColumn};
-use crate::{Result, share_out};
+use crate::{Result, par_map};
 
 const SAMPLE_SIZE: usize = 2048;
 /// Below this, reading the column costs less than asking for its filter.
@@ -31,7 +31,7 @@ pub enum Effort {
 }
 
 pub(crate) fn properties(columns: &[FileColumn], first: &Group, effort: Effort) -> Result<WriterProperties> {
-    let choices: Result<Vec<_>> = share_out(first.rows(), columns.iter().collect(), |column| match effort {
+    let choices: Result<Vec<_>> = par_map(first.rows(), columns.iter().collect(), |column| match effort {
         Effort::Quick => Ok(likely_best(column, first)),
         Effort::Thorough => smallest(column, first),
     });

@@ -37,16 +37,20 @@ pub(crate) struct ColumnValues {
     pub searchable: Option<(ColumnType, ArrayRef)>,
 }
 
+/// The row group that is being filled. One is reused for every row group of every file.
 pub(crate) struct Group {
-    /// How many came before, and one more.
+    /// Which row group this is, counted from 1 so that 0 in [`Numbered::group`] can mean "none yet".
     number: u32,
+    /// For each number of the dictionary, where its value was last used.
     numbered: Vec<Numbered>,
+    /// For each number of the dictionary, its column and its value.
     entries: Vec<(u16, Box<[u8]>)>,
     bytes: usize,
     millis: Vec<i64>,
     nanos: Vec<i32>,
     guessed: Vec<bool>,
     seq: Int64Builder,
+    /// By the column numbers of packed rows.
     texts: Vec<TextCells>,
 }
 
@@ -83,7 +87,8 @@ impl Group {
     /// Returns about the size of the row as text.
     #[inline]
     pub(crate) fn push(&mut self, row: Unpacked) -> usize {
-        let (index, mut bytes) = (self.rows() as u32, BYTES_PER_ROW);
+        let index = self.rows() as u32;
+        let mut bytes = BYTES_PER_ROW;
         self.millis.push(row.millis);
         self.nanos.push(row.nanos);
         self.guessed.push(row.guessed);
@@ -94,8 +99,8 @@ impl Group {
                     let known = &mut self.numbered[number as usize];
                     let cells = &mut self.texts[usize::from(known.column)];
                     if known.group != self.number {
-                        (known.group, known.key) =
-                            (self.number, cells.add_value(&self.entries[number as usize].1));
+                        known.group = self.number;
+                        known.key = cells.add_value(&self.entries[number as usize].1);
                     }
                     cells.push(index, known.key);
                     bytes += BYTES_PER_CELL + usize::from(known.length);
@@ -119,7 +124,9 @@ impl Group {
         self.nanos.clear();
         self.guessed.clear();
         self.seq = Int64Builder::new();
-        self.texts.iter_mut().for_each(TextCells::clear);
+        for cells in &mut self.texts {
+            cells.clear();
+        }
     }
 
     pub(crate) fn cells(&self, column: u16) -> &TextCells {
@@ -152,18 +159,21 @@ impl Group {
     }
 
     fn attributes(&self) -> Result<ColumnValues> {
-        let (name_cells, value_cells) = (self.cells(ATTRIBUTE_NAME), self.cells(ATTRIBUTE_VALUE));
+        let name_cells = self.cells(ATTRIBUTE_NAME);
+        let value_cells = self.cells(ATTRIBUTE_VALUE);
         let values = value_cells.values()?;
-        let halves = vec![
+        let keys_and_values = vec![
             take(&name_cells.values()?, &name_cells.keys(), None)?,
             take(&values, &value_cells.keys(), None)?,
         ];
         let mut counts = vec![0; self.rows()];
         for (first, run) in name_cells.runs() {
-            counts[first..][..run.len()].iter_mut().for_each(|count| *count += 1);
+            for count in &mut counts[first..][..run.len()] {
+                *count += 1;
+            }
         }
         let nulls: NullBuffer = counts.iter().map(|count| *count > 0).collect();
-        let entries = StructArray::try_new(key_and_value(), halves, None)?;
+        let entries = StructArray::try_new(key_and_value(), keys_and_values, None)?;
         let map = MapArray::try_new(
             map_entries(),
             OffsetBuffer::from_lengths(counts),

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields};
 use silt_config::ColumnType;
-use silt_lake::{Columns, FIXED_COLUMNS};
+use silt_lake::Columns;
+use silt_row::FixedColumn;
 
 use crate::sort::packed::{FIRST_FIELD, HOST, LEVEL, MESSAGE, ORIGIN, PARSE_ERROR, SERVICE};
 use crate::typed;
@@ -26,31 +27,53 @@ pub(crate) struct FileColumn {
     pub content: Content,
 }
 
-/// The fixed columns, then those of the fields that are `present`.
-pub(crate) fn file_columns(columns: &Columns, present: &[bool]) -> Vec<FileColumn> {
-    use Content::*;
-    let texts =
-        [HOST, SERVICE, LEVEL, MESSAGE, PARSE_ERROR, ORIGIN].map(|text| Cells(text, ColumnType::String));
-    let fixed = [Millis, Nanos, Guessed].into_iter().chain(texts).chain([Seq, Attributes]);
-    let fixed = FIXED_COLUMNS.iter().map(|(name, _)| *name).zip(fixed);
-    let of_fields = columns.columns.iter().filter_map(|column| {
-        let number = columns.columns.iter().position(|first| first.field == column.field)?;
-        present
-            .get(number)?
-            .then_some((column.name.as_str(), Cells(FIRST_FIELD + number as u16, column.kind)))
-    });
-    let column = |(name, content)| {
+impl Content {
+    fn of_fixed(column: FixedColumn) -> Self {
+        let text = |number| Self::Cells(number, ColumnType::String);
+        match column {
+            FixedColumn::Ts => Self::Millis,
+            FixedColumn::TsNs => Self::Nanos,
+            FixedColumn::TsGuessed => Self::Guessed,
+            FixedColumn::Host => text(HOST),
+            FixedColumn::Service => text(SERVICE),
+            FixedColumn::Level => text(LEVEL),
+            FixedColumn::Message => text(MESSAGE),
+            FixedColumn::ParseError => text(PARSE_ERROR),
+            FixedColumn::Origin => text(ORIGIN),
+            FixedColumn::Seq => Self::Seq,
+            FixedColumn::Attrs => Self::Attributes,
+        }
+    }
+}
+
+impl FileColumn {
+    fn new(name: &str, content: Content) -> Self {
         let (data_type, nullable) = match content {
-            Millis => (typed::TIMESTAMP, false),
-            Nanos => (DataType::Int32, false),
-            Guessed => (DataType::Boolean, false),
-            Seq => (DataType::Int64, true),
-            Attributes => (DataType::Map(map_entries(), false), true),
-            Cells(_, kind) => (typed::data_type(kind), true),
+            Content::Millis => (typed::TIMESTAMP, false),
+            Content::Nanos => (DataType::Int32, false),
+            Content::Guessed => (DataType::Boolean, false),
+            Content::Seq => (DataType::Int64, true),
+            Content::Attributes => (DataType::Map(map_entries(), false), true),
+            Content::Cells(_, kind) => (typed::data_type(kind), true),
         };
-        FileColumn { field: Arc::new(Field::new(name, data_type, nullable)), content }
-    };
-    fixed.chain(of_fields).map(column).collect()
+        Self { field: Arc::new(Field::new(name, data_type, nullable)), content }
+    }
+}
+
+/// The fixed columns, then those of the fields that are `present`, which is indexed by a field's number.
+pub(crate) fn file_columns(columns: &Columns, present: &[bool]) -> Vec<FileColumn> {
+    let fixed = FixedColumn::ALL.map(|column| FileColumn::new(column.name(), Content::of_fixed(column)));
+    let mut in_file = Vec::from(fixed);
+    for column in &columns.columns {
+        // All of a field's columns are made from the same cells, which have the number of its first column.
+        if let Some(number) = columns.columns.iter().position(|first| first.field == column.field)
+            && present.get(number) == Some(&true)
+        {
+            let content = Content::Cells(FIRST_FIELD + number as u16, column.kind);
+            in_file.push(FileColumn::new(&column.name, content));
+        }
+    }
+    in_file
 }
 
 pub(crate) fn key_and_value() -> Fields {

@@ -8,12 +8,15 @@ use crate::write_value;
 
 /// Enough to catch most repeats while staying in the processor's cache.
 const MAX_REMEMBERED: usize = 1 << 13;
+/// Values are joined up to this length before they are scanned, as most are too short to scan quickly.
+const SCAN_BYTES: usize = 2048;
 
 /// The tokens of every value as a search will read it back, in no order and with some repeats.
 pub(crate) fn tokens_in(kind: ColumnType, values: &dyn Array) -> Vec<Token> {
     // No token is zero, as its low bits hold a length.
     let mut recent = vec![Token(0); (4 * values.len()).next_power_of_two().min(MAX_REMEMBERED)];
-    let (mut tokens, mut folded) = (Vec::new(), String::new());
+    let mut tokens = Vec::new();
+    let mut folded = String::new();
     let mut add = |text: &str| {
         fold(text, &mut folded);
         for_each_token(&folded, |token| {
@@ -23,7 +26,6 @@ pub(crate) fn tokens_in(kind: ColumnType, values: &dyn Array) -> Vec<Token> {
             }
         });
     };
-    // Many values at a time, as most are too short to scan quickly.
     let mut lines = String::new();
     let texts = values.as_string_opt::<i32>();
     for index in (0..values.len()).filter(|index| values.is_valid(*index)) {
@@ -32,7 +34,7 @@ pub(crate) fn tokens_in(kind: ColumnType, values: &dyn Array) -> Vec<Token> {
             None => write_value(kind, values, index, &mut lines),
         }
         lines.push('\n');
-        if lines.len() >= 2048 {
+        if lines.len() >= SCAN_BYTES {
             add(&lines);
             lines.clear();
         }

@@ -23,22 +23,28 @@ use crate::write::encoding;
 use crate::write::group::{ColumnValues, Group};
 use crate::write::schema::{Content, FileColumn, file_columns};
 use crate::write::tokens::tokens_in;
-use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, checksums, date_of, share_out};
+use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, checksums, date_of, par_map};
 
 /// What to do with rows that are equal in every column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Duplicates {
+    /// Write them all.
     Keep,
+    /// Write only one of them. Rows that lack `origin` or `seq` are all kept, as they may be separate events.
     Drop,
 }
 
+/// A finished Parquet file, in memory.
 pub struct WrittenFile {
+    /// The UTC day of all its rows.
     pub date: Date,
+    /// The whole file.
     pub bytes: Bytes,
+    /// The summary that its footer holds too.
     pub summary: Summary,
 }
 
-/// Writes all that `sorter` holds.
+/// Writes all that `sorter` holds as one file for each UTC day, the earliest first.
 pub fn write_files(sorter: Sorter, duplicates: Duplicates) -> Result<Vec<WrittenFile>> {
     let Sorter { effort, packer: Packer { columns, dictionary, fields_by_day, .. }, rows, .. } = sorter;
     let mut group = Group::new(dictionary, columns.columns.len());
@@ -52,7 +58,9 @@ pub fn write_files(sorter: Sorter, duplicates: Duplicates) -> Result<Vec<Written
         if let Some(complete) = open.take_if(|file| file.day != day) {
             files.push(complete.finish(&mut group)?);
         }
-        if packed != previous || !row.has_place {
+        // `previous` stays empty if duplicates are kept, and so matches no row.
+        let is_duplicate = packed == previous && row.has_place;
+        if !is_duplicate {
             let new_file = || FileWriter::new(day, file_columns(&columns, &fields_by_day[&day]), effort);
             open.get_or_insert_with(new_file).push(row, &mut group)?;
         }
@@ -61,7 +69,9 @@ pub fn write_files(sorter: Sorter, duplicates: Duplicates) -> Result<Vec<Written
         }
         rows.advance()?;
     }
-    files.extend(open.map(|file| file.finish(&mut group)).transpose()?);
+    if let Some(last) = open {
+        files.push(last.finish(&mut group)?);
+    }
     Ok(files)
 }
 
@@ -79,7 +89,8 @@ struct FileWriter {
 
 impl FileWriter {
     fn new(day: i64, columns: Vec<FileColumn>, effort: Effort) -> Self {
-        let (summary, words) = (SummaryBuilder::new(), FilterBuilder::default());
+        let summary = SummaryBuilder::new();
+        let words = FilterBuilder::default();
         Self { day, effort, columns, summary, words, parquet: None }
     }
 
@@ -103,20 +114,24 @@ impl FileWriter {
     }
 
     fn write_group(&mut self, group: &mut Group) -> Result<()> {
-        let parquet = self.parquet.take().map_or_else(|| self.begin(group), Ok)?;
+        let parquet = match self.parquet.take() {
+            Some(begun) => begun,
+            None => self.begin(group)?,
+        };
         let (file, factory) = self.parquet.insert(parquet);
         let mut writers = factory.create_column_writers(file.flushed_row_groups().len())?.into_iter();
         let leaves = |column: &FileColumn| if column.content == Content::Attributes { 2 } else { 1 };
         let jobs =
             self.columns.iter().map(|column| (column, writers.by_ref().take(leaves(column)).collect()));
         let encoded: Result<Vec<_>> =
-            share_out(group.rows(), jobs.collect(), |(column, writers)| encode(group, column, writers));
+            par_map(group.rows(), jobs.collect(), |(column, writers)| encode(group, column, writers));
         let (chunks, tokens): (Vec<_>, Vec<_>) = encoded?.into_iter().unzip();
         let mut row_group = file.next_row_group()?;
         for chunk in chunks.into_iter().flatten() {
             chunk.append_to_row_group(&mut row_group)?;
         }
-        self.words.add_group(&tokens, row_group.close()?.compressed_size() as usize, group.rows());
+        let group_bytes = row_group.close()?.compressed_size() as usize;
+        self.words.add_group(&tokens, group_bytes, group.rows());
         group.clear();
         Ok(())
     }
@@ -147,11 +162,11 @@ fn encode(
     writers: Vec<ArrowColumnWriter>,
 ) -> Result<(Vec<ArrowColumnChunk>, Vec<Token>)> {
     let ColumnValues { by_row, searchable } = group.column(column.content)?;
-    let encode_leaf = |(mut writer, leaf): (ArrowColumnWriter, _)| {
+    let mut chunks = Vec::new();
+    for (mut writer, leaf) in writers.into_iter().zip(compute_leaves(&column.field, &by_row)?) {
         writer.write(&leaf)?;
-        Ok(writer.close()?)
-    };
-    let chunks = writers.into_iter().zip(compute_leaves(&column.field, &by_row)?).map(encode_leaf);
+        chunks.push(writer.close()?);
+    }
     let tokens = searchable.map(|(kind, values)| tokens_in(kind, &values));
-    Ok((chunks.collect::<Result<_>>()?, tokens.unwrap_or_default()))
+    Ok((chunks, tokens.unwrap_or_default()))
 }

@@ -1,3 +1,5 @@
+//! The options that say which config and which lake a subcommand works on.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};

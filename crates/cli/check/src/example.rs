@@ -1,6 +1,8 @@
+//! Runs one of the `tests:` of silt.yaml.
+
 use jiff::Timestamp;
 use silt_config::{Example, ExpectedRow, did_you_mean};
-use silt_row::{Row, Text};
+use silt_row::{FixedColumn, Row, Text};
 use silt_transform::{Output, Transformer};
 
 use crate::{place, rows};
@@ -37,16 +39,21 @@ fn compare(expected: &ExpectedRow, row: &Row) -> Vec<String> {
     let text = |text: Option<Text>| text.map(|text| row.text(text).to_owned());
     let written = |value: &dyn ToString| Some(value.to_string());
     let columns = [
-        ("ts", expected.ts.map(|ts| written(&ts)), written(&row.ts)),
-        ("ts_guessed", expected.ts_guessed.map(|guessed| written(&guessed)), written(&row.ts_guessed)),
-        ("host", expected.host.clone(), text(row.host)),
-        ("service", expected.service.clone(), text(row.service)),
-        ("level", expected.level.clone(), row.level.map(|level| level.name().to_owned())),
-        ("message", expected.message.clone(), text(row.message)),
-        ("parse_error", Some(expected.parse_error.clone()), text(row.parse_error)),
+        (FixedColumn::Ts, expected.ts.map(|ts| written(&ts)), written(&row.ts)),
+        (
+            FixedColumn::TsGuessed,
+            expected.ts_guessed.map(|guessed| written(&guessed)),
+            written(&row.ts_guessed),
+        ),
+        (FixedColumn::Host, expected.host.clone(), text(row.host)),
+        (FixedColumn::Service, expected.service.clone(), text(row.service)),
+        (FixedColumn::Level, expected.level.clone(), row.level.map(|level| level.name().to_owned())),
+        (FixedColumn::Message, expected.message.clone(), text(row.message)),
+        (FixedColumn::ParseError, Some(expected.parse_error.clone()), text(row.parse_error)),
     ];
     let mut lines = Vec::new();
-    for (name, expected, found) in columns {
+    for (column, expected, found) in columns {
+        let name = column.name();
         if let Some(expected) = expected.filter(|expected| *expected != found) {
             lines.extend([line('-', name, expected.as_deref()), line('+', name, found.as_deref())]);
         }
@@ -72,7 +79,8 @@ fn line(sign: char, name: &str, value: Option<&str>) -> String {
 }
 
 fn shown(mut row: Row) -> String {
-    (row.origin, row.seq) = (None, None);
+    row.origin = None;
+    row.seq = None;
     let mut json = Vec::new();
     row.write_json(&mut json);
     String::from_utf8_lossy(json.trim_ascii_end()).into_owned()

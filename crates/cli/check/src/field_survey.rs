@@ -9,6 +9,10 @@ use silt_row::Row;
 const MAX_TYPED: usize = 25;
 /// An object with more keys than this is keyed by data, or differs with every event.
 const MAX_KEYS: usize = 50;
+/// Top-level objects hold the useful fields too, so they are allowed more.
+const MAX_TOP_LEVEL_KEYS: usize = 4 * MAX_KEYS;
+/// A field is common if at least one row in this many has it.
+const COMMON_ONE_IN: usize = 20;
 
 #[derive(Default)]
 struct Field {
@@ -47,23 +51,23 @@ impl<'a> FieldSurvey<'a> {
         let mut rare: Vec<&str> = self
             .fields
             .iter()
-            .filter(|(_, field)| field.rows * 20 < self.rows)
+            .filter(|(_, field)| field.rows * COMMON_ONE_IN < self.rows)
             .map(|(name, _)| *name)
             .collect();
         let mut objects: Vec<String> = Vec::new();
-        // Top-level objects hold the useful fields too, so one is chosen only for its own keys.
-        for depth in [2, 1] {
+        // A top-level object is chosen only for its own keys, and not for those of the objects inside it.
+        for (depth, max_keys) in [(2, MAX_KEYS), (1, MAX_TOP_LEVEL_KEYS)] {
             let mut keys = IndexMap::<&str, usize>::new();
             for name in rare.iter().filter(|name| depth > 1 || name.matches('.').count() == 1) {
                 if let Some((dot, _)) = name.match_indices('.').nth(depth - 1) {
                     *keys.entry(&name[..dot]).or_default() += 1;
                 }
             }
-            objects.extend(
-                keys.into_iter()
-                    .filter(|(_, keys)| *keys > MAX_KEYS * if depth > 1 { 1 } else { 4 })
-                    .map(|(object, _)| object.to_owned()),
-            );
+            for (object, count) in keys {
+                if count > max_keys {
+                    objects.push(object.to_owned());
+                }
+            }
             rare.retain(|name| !is_inside(name, &objects));
         }
         objects
@@ -72,7 +76,7 @@ impl<'a> FieldSurvey<'a> {
     /// Common fields outside `objects` whose values are all of one type, the most common first.
     pub(crate) fn typed(&self, objects: &[String]) -> Vec<(&'a str, ColumnType)> {
         let mut common: Vec<_> =
-            self.fields.iter().filter(|(_, field)| field.rows * 20 >= self.rows).collect();
+            self.fields.iter().filter(|(_, field)| field.rows * COMMON_ONE_IN >= self.rows).collect();
         common.sort_by_key(|(_, field)| std::cmp::Reverse(field.rows));
         let typed = common.into_iter().filter_map(|(name, field)| Some((*name, field.kind?)));
         let is_wanted = |(name, kind): &(&str, _)| {

@@ -1,4 +1,6 @@
 //! What helps before a deploy: running the `tests:` of silt.yaml, and proposing a source's settings from a sample.
+//!
+//! [`differences`] runs one example for `silt check`. [`Proposal`] is what `silt init` writes for a source.
 
 mod example;
 mod field_survey;

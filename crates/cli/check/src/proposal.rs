@@ -1,3 +1,5 @@
+//! Proposes a source's settings from samples of its logs.
+
 use std::fmt;
 
 use jiff::Timestamp;
@@ -24,7 +26,9 @@ const CANDIDATES: [(Format, Option<&str>); 9] = [
 
 /// Settings for a source, from samples of its logs. It displays as the lines under the source's name.
 pub struct Proposal {
+    /// The most particular format that reads the samples as well as `auto` does, or else `auto`.
     pub format: Format,
+    /// How many events the samples held.
     pub events: usize,
     /// Events in which no time was found.
     pub untimed: usize,
@@ -39,9 +43,9 @@ impl Proposal {
         let read = |source: &Source| {
             let transformer = Transformer::new(source).expect("settings that cannot be wrong");
             let mut output = Output::default();
-            samples
-                .iter()
-                .for_each(|(text, arrival)| _ = transformer.text(text, &place(*arrival), &mut output));
+            for (text, arrival) in samples {
+                _ = transformer.text(text, &place(*arrival), &mut output);
+            }
             output
         };
         let auto = read(&Source::default());
@@ -55,9 +59,11 @@ impl Proposal {
             ..Source::default()
         };
 
+        // If another time zone changes any row, the sample has times that name no zone.
         let elsewhere = read(&Source { timezone: TimeZone::fixed(offset(1)), ..Source::default() });
         let survey = FieldSurvey::of(&found);
-        let (keep_as_json, built_in) = (survey.sprawling_objects(), source.typed_fields());
+        let keep_as_json = survey.sprawling_objects();
+        let built_in = source.typed_fields();
         let typed = survey.typed(&keep_as_json).into_iter().filter(|(name, _)| !built_in.contains_key(*name));
         Self {
             format: source.format,
@@ -107,9 +113,10 @@ impl fmt::Display for Proposal {
         if !self.columns.is_empty() {
             writeln!(f, "    columns:")?;
         }
-        self.columns
-            .iter()
-            .try_for_each(|(name, kind)| writeln!(f, "      {}: {}", yaml_string(name), kind.name()))
+        for (name, kind) in &self.columns {
+            writeln!(f, "      {}: {}", yaml_string(name), kind.name())?;
+        }
+        Ok(())
     }
 }
 

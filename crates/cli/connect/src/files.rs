@@ -1,14 +1,16 @@
+//! Each agent's configuration file.
+
 use serde_json::{Value, json};
 use silt_config::{Format, KafkaAuth};
 
-use crate::{Agent, Stack};
+use crate::{Agent, Stack, Unavailable};
 
 /// What Kinesis Agent packs into a record. It sends a smaller one when its buffer's time is up.
 const PACKED_BYTES: usize = 200_000;
 
 impl Stack {
     /// The agent's configuration, or what the source lacks for it.
-    pub fn file_for(&self, agent: Agent) -> Result<String, &'static str> {
+    pub fn file_for(&self, agent: Agent) -> Result<String, Unavailable> {
         match agent {
             Agent::Ship => self.ship(),
             Agent::Fargate => self.fargate().map(pretty),
@@ -35,21 +37,21 @@ impl Stack {
     }
 
     /// With no slash at its end, which Docker refuses.
-    fn url(&self) -> Result<&str, &'static str> {
+    fn url(&self) -> Result<&str, Unavailable> {
         Ok(self.receiver()?.url.trim_end_matches('/'))
     }
 
-    fn host(&self) -> Result<&str, &'static str> {
+    fn host(&self) -> Result<&str, Unavailable> {
         Ok(self.url()?.trim_start_matches("https://"))
     }
 
-    fn token_option(&self, name: &str) -> Result<Value, &'static str> {
+    fn token_option(&self, name: &str) -> Result<Value, Unavailable> {
         Ok(json!([{"name": name, "valueFrom": format!("{}:current::", self.receiver()?.secret_arn)}]))
     }
 
-    fn ship(&self) -> Result<String, &'static str> {
+    fn ship(&self) -> Result<String, Unavailable> {
         if self.kinesis_stream().is_some() {
-            return Err("the source is fed by Kinesis, so `silt ship` needs --lake");
+            return Err(Unavailable::FedByKinesis);
         }
         Ok(format!(
             "AWS_REGION={}\nSHIP_ARGUMENTS=--stream {} {}*\n",
@@ -59,7 +61,7 @@ impl Stack {
         ))
     }
 
-    fn fargate(&self) -> Result<Value, &'static str> {
+    fn fargate(&self) -> Result<Value, Unavailable> {
         let options = json!({
             "splunk-url": self.url()?,
             "splunk-format": "inline",
@@ -71,7 +73,7 @@ impl Stack {
         Ok(json!({"logConfiguration": {"logDriver": "splunk", "options": options, "secretOptions": secrets}}))
     }
 
-    fn firelens(&self) -> Result<Value, &'static str> {
+    fn firelens(&self) -> Result<Value, Unavailable> {
         let options = json!({"Name": "splunk", "Host": self.host()?, "Port": "443", "tls": "On", "Retry_Limit": "no_limits"});
         let secrets = self.token_option("Splunk_Token")?;
         Ok(
@@ -79,8 +81,10 @@ impl Stack {
         )
     }
 
-    fn fluent_bit(&self) -> Result<String, &'static str> {
-        let (pattern, host, name) = (self.pattern(), self.host()?, &self.name);
+    fn fluent_bit(&self) -> Result<String, Unavailable> {
+        let pattern = self.pattern();
+        let host = self.host()?;
+        let name = &self.name;
         Ok(format!(
             "[INPUT]
     Name          tail
@@ -100,8 +104,9 @@ impl Stack {
         ))
     }
 
-    fn vector(&self) -> Result<String, &'static str> {
-        let (pattern, url) = (self.pattern(), self.url()?);
+    fn vector(&self) -> Result<String, Unavailable> {
+        let pattern = self.pattern();
+        let url = self.url()?;
         Ok(format!(
             "sources:
   files:
@@ -138,8 +143,9 @@ sinks:
                 json!({"SinkType": "KinesisFirehose", "StreamName": self.stream, "CombineRecords": "true"})
             }
         };
-        (sink["Id"], sink["Region"], sink["Format"]) =
-            ("Silt".into(), self.region.clone().into(), "json".into());
+        sink["Id"] = "Silt".into();
+        sink["Region"] = self.region.clone().into();
+        sink["Format"] = "json".into();
         let logs = ["Application", "Security", "System"];
         json!({
             "Sources": logs.map(|log| json!({"Id": log, "SourceType": "WindowsEventLogSource", "LogName": log, "IncludeEventData": "true"})),
@@ -148,13 +154,8 @@ sinks:
         })
     }
 
-    fn logstash(&self) -> Result<String, &'static str> {
-        let entry = self
-            .source
-            .receive
-            .kafka
-            .first()
-            .ok_or("the source needs a topic under `receive: {kafka: …}`")?;
+    fn logstash(&self) -> Result<String, Unavailable> {
+        let entry = self.source.receive.kafka.first().ok_or(Unavailable::NoKafkaTopic)?;
         let (note, brokers) = match &entry.cluster_arn {
             Some(arn) => (
                 format!("# KAFKA_BROKERS: aws kafka get-bootstrap-brokers --cluster-arn {arn}\n"),

@@ -11,6 +11,7 @@ fn gb_within(sources: &[Workload], days: f64) -> f64 {
 }
 
 impl Prices {
+    /// The monthly bill in CloudWatch Logs, with queries run in Logs Insights.
     pub fn cloudwatch(&self, sources: &[Workload]) -> Bill {
         let arriving: f64 = sources.iter().map(Workload::gb_a_month).sum();
         let scanned: f64 = sources.iter().map(|source| source.gb_a_month() * source.scans).sum();
@@ -22,15 +23,18 @@ impl Prices {
         ])
     }
 
-    /// With UltraWarm or without, whichever is cheaper.
+    /// The monthly bill for an OpenSearch domain, with UltraWarm or without, whichever is cheaper.
     pub fn opensearch(&self, sources: &[Workload]) -> Bill {
-        let (all, recent) = (gb_within(sources, f64::INFINITY), gb_within(sources, self.opensearch_hot_days));
-        let (plain, tiered) = (self.domain(all, 0.0), self.domain(recent, all - recent));
+        let all = gb_within(sources, f64::INFINITY);
+        let recent = gb_within(sources, self.opensearch_hot_days);
+        let plain = self.domain(all, 0.0);
+        let tiered = self.domain(recent, all - recent);
         if tiered.total < plain.total { tiered } else { plain }
     }
 
     fn domain(&self, hot_text: f64, warm_text: f64) -> Bill {
-        let (hot, warm) = (hot_text * self.opensearch_disk_share, warm_text * self.opensearch_warm_share);
+        let hot = hot_text * self.opensearch_disk_share;
+        let warm = warm_text * self.opensearch_warm_share;
         let node_hours = |gb: f64, per_node: f64| (gb / per_node).ceil().max(FEWEST_NODES) * HOURS_A_MONTH;
         let ultrawarm = [
             (

@@ -3,7 +3,7 @@
 use crate::{Bill, GB, Prices, Workload};
 
 impl Prices {
-    /// With every source packed by `silt ship` or the receiver.
+    /// Silt's monthly bill, if every source's lines are packed into records by `silt ship` or the receiver.
     pub fn silt(&self, sources: &[Workload]) -> Bill {
         let fixed = self.stack_per_month + self.source_per_month * sources.len() as f64;
         let by_volume = sources.iter().flat_map(|source| self.for_source(source));
@@ -27,7 +27,8 @@ impl Prices {
     }
 
     fn for_source(&self, source: &Workload) -> [(&'static str, f64); 9] {
-        let (text, density) = (source.gb_a_month(), self.density(source));
+        let text = source.gb_a_month();
+        let density = self.density(source);
         let sealed_share = self.sealed_share * density;
         let warm_days = source.cold_after_days.unwrap_or(u16::MAX).min(source.kept_days);
         let cold_days = f64::from(source.kept_days - warm_days);

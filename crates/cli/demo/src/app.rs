@@ -4,7 +4,8 @@ pub(crate) fn line(world: &mut World) -> String {
     let service = world.pick(&["storefront", "catalog", "checkout", "payments", "mailer"]);
     let (level, rest) = match world.skewed(5) {
         0 | 1 => {
-            let ((method, path, status), took) = (world.request(), world.milliseconds());
+            let (method, path, status) = world.request();
+            let took = world.milliseconds();
             let http = format!(r#"{{"method":"{method}","path":"{path}","status":{status}}}"#);
             let client = format!(r#""user":"{}","client_ip":"{}""#, world.user(), world.address());
             (
@@ -13,7 +14,8 @@ pub(crate) fn line(world: &mut World) -> String {
             )
         }
         2 => {
-            let (table, rows) = (world.pick(&["products", "orders", "carts", "users"]), world.skewed(500));
+            let table = world.pick(&["products", "orders", "carts", "users"]);
+            let rows = world.skewed(500);
             (
                 "debug",
                 format!(
@@ -23,7 +25,8 @@ pub(crate) fn line(world: &mut World) -> String {
             )
         }
         3 => {
-            let (cents, items) = (499 + world.skewed(90_000), [world.skewed(9000), world.skewed(9000)]);
+            let cents = 499 + world.skewed(90_000);
+            let items = [world.skewed(9000), world.skewed(9000)];
             (
                 "info",
                 format!(
@@ -42,7 +45,9 @@ pub(crate) fn line(world: &mut World) -> String {
             )
         }
     };
-    let (time, host, request) = (world.now, world.host(), world.uuid());
+    let time = world.now;
+    let host = world.host();
+    let request = world.uuid();
     format!(
         r#"{{"time":"{time:.3}","level":"{level}","host":"{host}","service":"{service}","msg":{rest},"request_id":"{request}"}}"#
     )

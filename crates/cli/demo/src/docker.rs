@@ -12,12 +12,11 @@ const AGENTS: [&str; 4] = [
 
 pub(crate) fn access_line(world: &mut World) -> String {
     let (method, path, status) = world.request();
-    let (address, time, bytes) =
-        (world.address(), world.now.strftime("%d/%b/%Y:%H:%M:%S +0000"), 200 + world.skewed(80_000));
-    let (referrer, agent) = (
-        world.pick(&["-", "https://shop.example.com/", "https://shop.example.com/cart"]),
-        world.pick(&AGENTS),
-    );
+    let address = world.address();
+    let time = world.now.strftime("%d/%b/%Y:%H:%M:%S +0000");
+    let bytes = 200 + world.skewed(80_000);
+    let referrer = world.pick(&["-", "https://shop.example.com/", "https://shop.example.com/cart"]);
+    let agent = world.pick(&AGENTS);
     format!(r#"{address} - - [{time}] "{method} {path} HTTP/1.1" {status} {bytes} "{referrer}" "{agent}""#)
 }
 

@@ -1,5 +1,7 @@
 //! Seeded sample logs that are hard in the ways that real ones are: skewed hosts and users,
 //! random ids, and several shapes in each source.
+//!
+//! A [`Sample`] iterates over the lines of one [`Kind`] of log.
 
 mod app;
 mod docker;
@@ -13,6 +15,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::world::World;
 
+/// Which log a [`Sample`] imitates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Kind {
     /// Linux hosts' syslog.
@@ -39,6 +42,7 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// A log whose times follow `start`, `mean_gap` apart on average. The same arguments give the same lines.
     pub fn new(kind: Kind, seed: u64, start: Timestamp, mean_gap: SignedDuration) -> Self {
         Self { kind, world: World::new(seed, start), mean_gap }
     }

@@ -41,7 +41,9 @@ async fn main() -> Result<()> {
         Command::Sample { kind, lines, seed, start, span } => {
             let mut out = BufWriter::new(std::io::stdout());
             let sample = Sample::new(kind, seed, start, span.div_f64(lines.max(1).into()));
-            sample.take(lines as usize).try_for_each(|line| writeln!(out, "{line}"))?;
+            for line in sample.take(lines as usize) {
+                writeln!(out, "{line}")?;
+            }
             Ok(out.flush()?)
         }
     }

@@ -1,7 +1,8 @@
 use crate::world::World;
 
 pub(crate) fn line(world: &mut World) -> String {
-    let (address, port) = (world.address(), world.random.u16(32_768..61_000));
+    let address = world.address();
+    let port = world.random.u16(32_768..61_000);
     let (priority, program, message) = match world.skewed(8) {
         0 => (38, "sshd", format!("Accepted publickey for deploy from {address} port {port} ssh2")),
         1 => {
@@ -25,7 +26,8 @@ pub(crate) fn line(world: &mut World) -> String {
             )
         }
         5 => {
-            let (queue, delay) = (world.random.u64(..) >> 24, world.milliseconds());
+            let queue = world.random.u64(..) >> 24;
+            let delay = world.milliseconds();
             (
                 22,
                 "postfix/smtp",

@@ -58,7 +58,8 @@ pub(crate) async fn run(folder: &Path, logs: Option<&Path>) -> Result<()> {
         let size = |bytes| ByteSize(bytes).display().si().to_string();
         let before = format!("{} objects, {}", report.objects, size(report.raw_bytes));
         let stored: u64 = files.iter().map(|file| file.size).sum();
-        let (plural, ratio) = (if files.len() == 1 { "" } else { "s" }, stream.bytes as f64 / stored as f64);
+        let plural = if files.len() == 1 { "" } else { "s" };
+        let ratio = stream.bytes as f64 / stored as f64;
         let after = format!("{} file{plural}, {} (1/{ratio:.1} of the text)", files.len(), size(stored));
         println!("{name:<9}{:>9}{:>11}   {before:<28}{after}", report.rows, size(stream.bytes));
     }

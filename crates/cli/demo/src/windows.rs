@@ -2,7 +2,8 @@ use crate::world::World;
 
 /// An event of a domain controller's Security log.
 pub(crate) fn line(world: &mut World) -> String {
-    let (address, port) = (world.address(), world.random.u16(49_152..));
+    let address = world.address();
+    let port = world.random.u16(49_152..);
     let (id, account, status) = match world.skewed(5) {
         0 => (4624, world.user(), "0x0"),
         1 => (4769, world.user(), "0x0"),
@@ -11,7 +12,8 @@ pub(crate) fn line(world: &mut World) -> String {
         _ => (4625, world.pick(&["Administrator", "svc-backup", "guest", "scanner"]).into(), "0xc000006d"),
     };
     let keywords = if id == 4625 { "0x8010000000000000" } else { "0x8020000000000000" };
-    let (time, controller) = (world.now, 1 + world.skewed(3));
+    let time = world.now;
+    let controller = 1 + world.skewed(3);
     let record = time.as_millisecond() / 10;
     format!(
         "<Event xmlns='http://schemas.microsoft.com/win/2004/08/events/event'><System>\

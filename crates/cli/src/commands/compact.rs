@@ -27,7 +27,8 @@ pub(crate) struct Compact {
 
 impl Compact {
     pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
-        let (store, transformers) = (context.store()?, Transformers::new(context.config()?));
+        let store = context.store()?;
+        let transformers = Transformers::new(context.config()?);
         let sources = context.sources(&store, &transformers.config, &self.sources).await?;
         if sources.is_empty() {
             say(format_args!("the lake at {} has no sources yet: see `silt ingest`", context.lake));

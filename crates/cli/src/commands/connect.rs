@@ -36,7 +36,7 @@ impl Connect {
         let stack =
             Stack { stream: config.stream_of(&self.source), name: self.source, source, region, receiver };
         let text = match self.agent {
-            Some(agent) => stack.file_for(agent).map_err(anyhow::Error::msg)?,
+            Some(agent) => stack.file_for(agent)?,
             None => stack.overview(),
         };
         std::io::stdout().write_all(text.as_bytes())?;

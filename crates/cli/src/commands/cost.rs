@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::terminal::{dollars, say};
 
 const USUAL_LINE_BYTES: u32 = 200;
-/// Logs that are kept for ever cost more each month, so this one is chosen.
+/// Logs that are never deleted cost more each month, so their bill is for the month after this many days.
 const USUAL_KEPT_DAYS: u16 = 365;
 
 /// Reckon the monthly bill, beside CloudWatch Logs and OpenSearch
@@ -62,8 +62,7 @@ impl Cost {
             return Ok(ExitCode::SUCCESS);
         }
         let prices = match &self.prices {
-            Some(path) => (|| anyhow::Ok(Prices::changed_by(&std::fs::read(path)?)?))()
-                .with_context(|| path.display().to_string())?,
+            Some(path) => read_prices(path).with_context(|| path.display().to_string())?,
             None => Prices::list(),
         };
         let logs = match self.gb_a_day {
@@ -71,15 +70,19 @@ impl Cost {
             None => self.of_lake(context).await?,
         };
         let sources: Vec<Workload> = logs.values().cloned().collect();
-        let (silt, unpacked) = (prices.silt(&sources), prices.unpacked_surcharge(&sources));
-        let (cloudwatch, opensearch) = (prices.cloudwatch(&sources), prices.opensearch(&sources));
+        let silt = prices.silt(&sources);
+        let unpacked = prices.unpacked_surcharge(&sources);
+        let cloudwatch = prices.cloudwatch(&sources);
+        let opensearch = prices.opensearch(&sources);
         if self.json {
             say(
                 json!({"sources": logs, "silt": silt, "unpacked_surcharge": unpacked, "cloudwatch": cloudwatch, "opensearch": opensearch}),
             );
             return Ok(ExitCode::SUCCESS);
         }
-        logs.iter().for_each(|(name, workload)| say(describe(name, workload)));
+        for (name, workload) in &logs {
+            say(describe(name, workload));
+        }
         print_bill("Silt, a month", &silt);
         print_amount("  more, if each line is sent as a Firehose record", unpacked);
         for (name, bill) in [("CloudWatch Logs", &cloudwatch), ("An OpenSearch domain", &opensearch)] {
@@ -108,7 +111,8 @@ impl Cost {
     }
 
     async fn of_lake(&self, context: &Context) -> Result<IndexMap<String, Workload>> {
-        let (store, config) = (context.store()?, context.config()?);
+        let store = context.store()?;
+        let config = context.config()?;
         let mut workloads = IndexMap::new();
         for name in context.sources(&store, &config, &self.sources).await? {
             let Some(day) = DailyVolume::measure(&SourceLake::new(&store, &name), system_clock()()).await?
@@ -128,6 +132,10 @@ impl Cost {
         );
         Ok(workloads)
     }
+}
+
+fn read_prices(path: &Path) -> Result<Prices> {
+    Ok(Prices::changed_by(&std::fs::read(path)?)?)
 }
 
 fn describe(name: &str, logs: &Workload) -> String {
@@ -153,5 +161,7 @@ fn print_amount(label: &str, amount: f64) {
 fn print_bill(title: &str, bill: &Bill) {
     say("");
     print_amount(title, bill.total);
-    bill.lines.iter().for_each(|line| print_amount(&format!("  {}", line.item), line.dollars));
+    for line in &bill.lines {
+        print_amount(&format!("  {}", line.item), line.dollars);
+    }
 }

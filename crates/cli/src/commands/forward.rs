@@ -35,7 +35,8 @@ pub(crate) struct Forward {
 impl Forward {
     pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
         ensure!(self.until.is_none_or(|until| self.since < until), "--until must be later than --since");
-        let (config, store) = (context.config()?, context.store()?);
+        let config = context.config()?;
+        let store = context.store()?;
         let mut succeeded = true;
         for (source, target) in self.chosen(&config)? {
             match self.send(&config, SourceLake::new(&store, source), target).await {
@@ -52,9 +53,12 @@ impl Forward {
         Ok(exit_code(succeeded))
     }
 
-    /// Each target after its source.
+    /// The pairs of source and target to send.
     fn chosen<'a>(&self, config: &'a Config) -> Result<Vec<(&'a Name, &'a Name)>> {
-        self.sources.iter().try_for_each(|source| config.source(source).map(drop))?;
+        for source in &self.sources {
+            // Fails for a source that the config does not have.
+            config.source(source)?;
+        }
         let of_sources = || {
             config.forwards().filter(|(source, ..)| self.sources.is_empty() || self.sources.contains(source))
         };
@@ -78,7 +82,8 @@ impl Forward {
     async fn send(&self, config: &Config, lake: SourceLake, target: &Name) -> Result<Tally> {
         let clock = system_clock();
         // The delivery applies the target's filter, exactly as it does to new rows.
-        let (query, sources) = (Query::parse("")?, vec![lake.source.clone()]);
+        let query = Query::parse("")?;
+        let sources = vec![lake.source.clone()];
         let request = Request { query, sources, since: Some(self.since), until: self.until };
         let search = Search::plan(&lake.store, config, request, clock()).await?;
         let mut delivery = Forwarder::new(config, lake, target.as_str(), clock)?.start().await?;
@@ -91,7 +96,9 @@ impl Forward {
         rows.await?;
         pushed?;
         let tally = delivery.finish().await?;
-        search.unreadable().iter().for_each(|object| complain(format_args!("passed over {object}")));
+        for object in search.unreadable() {
+            complain(format_args!("passed over {object}"));
+        }
         Ok(tally)
     }
 }

@@ -36,7 +36,8 @@ impl Ingest {
     pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
         let transformers = Transformers::new(context.config()?);
         let transformer = transformers.of(&self.source)?;
-        let (lake, now) = (SourceLake::new(&context.store()?, &self.source), system_clock()());
+        let lake = SourceLake::new(&context.store()?, &self.source);
+        let now = system_clock()();
         if transformers.config.path.is_none() && lake.recorded_settings().await?.is_some() {
             return Err(IngestError::NeedsConfig(self.source).into());
         }

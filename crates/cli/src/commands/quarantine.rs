@@ -43,7 +43,8 @@ pub(crate) struct Selection {
 
 impl Selection {
     async fn items(&self, context: &Context) -> Result<Vec<(SourceLake, Item)>> {
-        let (store, mut items) = (context.store()?, Vec::new());
+        let store = context.store()?;
+        let mut items = Vec::new();
         for source in context.sources(&store, &context.config()?, &self.sources).await? {
             let lake = SourceLake::new(&store, &source);
             items.extend(quarantine::list(&lake).await?.into_iter().map(|item| (lake.clone(), item)));
@@ -85,7 +86,8 @@ fn describe(lake: &SourceLake, item: &Item, as_json: bool) -> String {
     let data = lake.store.url(&quarantine::data_key(lake, &item.id));
     if as_json {
         let mut object = json!(item);
-        (object["source"], object["data"]) = (json!(lake.source), json!(data));
+        object["source"] = json!(lake.source);
+        object["data"] = json!(data);
         return object.to_string();
     }
     let what = match item.note.kind {

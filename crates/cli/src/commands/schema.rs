@@ -4,7 +4,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 use silt_config::Name;
-use silt_lake::{FIXED_COLUMNS, SourceLake};
+use silt_lake::SourceLake;
+use silt_row::FixedColumn;
 
 use crate::context::Context;
 use crate::terminal::{on_one_line, printable};
@@ -25,12 +26,12 @@ impl Schema {
         let store = context.store()?;
         context.sources(&store, &context.config()?, std::slice::from_ref(&self.source)).await?;
         let columns = SourceLake::new(&store, &self.source).columns().await?.columns;
-        let fixed =
-            FIXED_COLUMNS.into_iter().chain([("dt", "string")]).map(|(name, kind)| (name, kind, None));
+        let fixed = FixedColumn::ALL.map(|column| (column.name(), column.sql_type(), None));
+        let partition = ("dt", "string", None);
         let of_fields = columns
             .iter()
             .map(|column| (column.name.as_str(), column.kind.name(), Some(column.field.as_str())));
-        let all: Vec<_> = fixed.chain(of_fields).collect();
+        let all: Vec<_> = fixed.into_iter().chain([partition]).chain(of_fields).collect();
         let width = all.iter().map(|(name, ..)| name.len()).max().unwrap_or_default();
         let mut out = io::stdout().lock();
         if !self.json {

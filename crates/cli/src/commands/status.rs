@@ -25,7 +25,9 @@ pub(crate) struct Status {
 
 impl Status {
     pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
-        let (store, config, now) = (context.store()?, context.config()?, system_clock()());
+        let store = context.store()?;
+        let config = context.config()?;
+        let now = system_clock()();
         let sources = context.sources(&store, &config, &self.sources).await?;
         anyhow::ensure!(!sources.is_empty(), "the lake at {} has no sources", context.lake);
         let statuses = sources.iter().map(async |name| {

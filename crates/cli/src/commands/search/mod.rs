@@ -80,10 +80,23 @@ pub(crate) struct Search {
     query: Vec<String>,
 }
 
+/// How a search ended, which decides the exit code as it does for `grep`.
+enum Outcome {
+    Matched,
+    NoMatch,
+}
+
+impl Outcome {
+    fn matched_if(any_matched: bool) -> Self {
+        if any_matched { Self::Matched } else { Self::NoMatch }
+    }
+}
+
 impl Search {
     pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
         Ok(match self.search(context).await {
-            Ok(found) => ExitCode::from(u8::from(!found)),
+            Ok(Outcome::Matched) => ExitCode::SUCCESS,
+            Ok(Outcome::NoMatch) => ExitCode::from(1),
             Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
             Err(error) => {
                 complain(format_args!("{error:#}"));
@@ -92,13 +105,15 @@ impl Search {
         })
     }
 
-    async fn search(&self, context: &Context) -> Result<bool> {
+    async fn search(&self, context: &Context) -> Result<Outcome> {
         let query = Query::parse(&self.query.join(" "))?;
         ensure!(
             self.since.zip(self.until).is_none_or(|(since, until)| since < until),
             "--since must be before --until"
         );
-        let (store, config, clock) = (context.store()?, context.config()?, system_clock());
+        let store = context.store()?;
+        let config = context.config()?;
+        let clock = system_clock();
         let sources = context.sources(&store, &config, &self.sources).await?;
         ensure!(!sources.is_empty(), "the lake at {} has no sources", context.lake);
         let request = Request { query, sources: sources.clone(), since: self.since, until: self.until };
@@ -109,16 +124,9 @@ impl Search {
             ensure!(config.path.is_some(), "--remote needs silt.yaml, whose `name` names the function");
             search = search.with_remote(Arc::new(Searcher::new(&config.name, self.workers.get())));
         }
-        let (cold_days, cold_bytes, reads_cold) = search.cold();
-        let cold = format!("{} ({})", counted(cold_days, "cold day"), size(cold_bytes));
-        if cold_days > 0 && reads_cold {
-            let cost = dollars(Prices::list().cold_retrieval(cold_bytes));
-            complain(format_args!("this range reaches {cold}, which will cost at most {cost} to read"));
-        } else if cold_days > 0 {
-            complain(format_args!("left out {cold}: reach them with --since or --until"));
-        }
+        warn_of_cold_days(&search);
 
-        let found = if self.count {
+        let outcome = if self.count {
             summaries::count(&search, self.json).await?
         } else if let Some(field) = &self.count_by {
             summaries::count_by(&mut search, field, self.limit, self.json).await?
@@ -129,7 +137,8 @@ impl Search {
         } else if let Some(count) = self.context {
             self.with_context(&search, &mut printer, count).await?
         } else {
-            search.rows(Order::NewestFirst, self.limit, |hit| printer.hit(hit)).await? > 0
+            let printed = search.rows(Order::NewestFirst, self.limit, |hit| printer.hit(hit)).await?;
+            Outcome::matched_if(printed > 0)
         };
         printer.flush()?;
         if self.stats {
@@ -141,7 +150,7 @@ impl Search {
             "the search is incomplete, as it could not read {}",
             unreadable.join(", and ")
         );
-        Ok(found)
+        Ok(outcome)
     }
 
     async fn with_context(
@@ -149,7 +158,7 @@ impl Search {
         search: &silt_search::Search,
         printer: &mut Printer,
         count: usize,
-    ) -> Result<bool> {
+    ) -> Result<Outcome> {
         let hits = newest(search, self.limit.unwrap_or(MAX_ROWS_WITH_CONTEXT + 1)).await?;
         ensure!(
             self.limit.is_some() || hits.len() <= MAX_ROWS_WITH_CONTEXT,
@@ -162,27 +171,29 @@ impl Search {
             printer.passage(source, before.into_iter().chain([row]).chain(after));
             printer.flush()?;
         }
-        Ok(!hits.is_empty())
+        Ok(Outcome::matched_if(!hits.is_empty()))
     }
 
     /// Ends only with an error, or when the reader goes away.
-    async fn follow(&self, search: &silt_search::Search, printer: &mut Printer) -> Result<bool> {
+    async fn follow(&self, search: &silt_search::Search, printer: &mut Printer) -> Result<Outcome> {
         match self.limit.or(self.since.is_none().then_some(ROWS_BEFORE_FOLLOWING)) {
-            Some(limit) => newest(search, limit)
-                .await?
-                .iter()
-                .rev()
-                .for_each(|(source, json)| _ = printer.hit(Hit { source, json })),
+            Some(limit) => {
+                for (source, json) in newest(search, limit).await?.iter().rev() {
+                    _ = printer.hit(Hit { source, json });
+                }
+            }
             None => _ = search.rows(Order::OldestFirst, None, |hit| printer.hit(hit)).await?,
         }
-        let (mut follower, mut reported) = (Follower::new(search), Vec::new());
+        let mut follower = Follower::new(search);
+        let mut reported = Vec::new();
         loop {
             printer.flush()?;
             let unreadable = search.unreadable();
-            unreadable
-                .iter()
-                .filter(|why| !reported.contains(*why))
-                .for_each(|why| complain(format_args!("cannot read {why}")));
+            for why in &unreadable {
+                if !reported.contains(why) {
+                    complain(format_args!("cannot read {why}"));
+                }
+            }
             reported = unreadable;
             tokio::time::sleep(POLL_EVERY).await;
             follower.poll(system_clock()(), |hit| printer.hit(hit)).await?;
@@ -190,6 +201,19 @@ impl Search {
     }
 }
 
+/// Says what reading the cold days will cost, or that they are left out.
+fn warn_of_cold_days(search: &silt_search::Search) {
+    let (cold_days, cold_bytes, reads_cold) = search.cold();
+    let cold = format!("{} ({})", counted(cold_days, "cold day"), size(cold_bytes));
+    if cold_days > 0 && reads_cold {
+        let cost = dollars(Prices::list().cold_retrieval(cold_bytes));
+        complain(format_args!("this range reaches {cold}, which will cost at most {cost} to read"));
+    } else if cold_days > 0 {
+        complain(format_args!("left out {cold}: reach them with --since or --until"));
+    }
+}
+
+/// The source and JSON of the newest matches, newest first.
 async fn newest(search: &silt_search::Search, limit: usize) -> Result<Vec<(Name, Vec<u8>)>> {
     let mut hits = Vec::new();
     let keep = |hit: Hit| {

@@ -9,7 +9,7 @@ use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
 use silt_config::Name;
 use silt_query::{Query, Target, Term};
-use silt_row::{Level, Row};
+use silt_row::{FixedColumn, Level, Row};
 use silt_search::Hit;
 
 use crate::terminal::{on_one_line, printable};
@@ -117,7 +117,7 @@ impl Printer {
         };
         let text = |text: Option<_>| text.map(|text| row.text(text));
         let parts = [
-            ("host", text(row.host), AnsiColor::Blue.on_default()),
+            (FixedColumn::Host.name(), text(row.host), AnsiColor::Blue.on_default()),
             ("service", text(row.service), AnsiColor::Cyan.on_default()),
             ("level", row.level.map(Level::name), level_style),
             ("message", text(row.message), Style::new()),
@@ -129,7 +129,9 @@ impl Printer {
             }
         }
         let fields = row.fields.iter().map(|(name, value)| (row.text(*name), row.text(*value)));
-        for (name, value) in fields.chain(text(row.parse_error).map(|why| ("parse_error", why))) {
+        for (name, value) in
+            fields.chain(text(row.parse_error).map(|why| (FixedColumn::ParseError.name(), why)))
+        {
             self.styled(line, FAINT, format_args!(" {}=", on_one_line(name)));
             let quote = if value.is_empty() || value.contains(' ') { "\"" } else { "" };
             line.push_str(quote);
@@ -158,7 +160,8 @@ impl Printer {
         found.sort_by_key(|range| range.start);
         let mut done = 0;
         for range in found {
-            let (start, end) = (range.start.max(done), range.end.max(done));
+            let start = range.start.max(done);
+            let end = range.end.max(done);
             self.styled(line, style, on_one_line(&value[done..start]));
             self.styled(line, MATCH, on_one_line(&value[start..end]));
             done = end;

@@ -1,12 +1,17 @@
+//! Runs a search's assignments in Lambda, for `--remote`.
+
 use std::time::Duration;
 
 use async_trait::async_trait;
+use backon::Retryable;
 use silt_config::Name;
 use silt_invoke::{InvokeError, Invoker};
 use silt_search::{Assignment, Page, Remote};
 
 /// An account with little concurrency takes the assignments in turn, which can take a while.
 const THROTTLED_TRIES: u32 = 30;
+/// Each delay between those tries is this much longer than the one before.
+const DELAY_STEP: Duration = Duration::from_millis(100);
 
 /// The stack's searcher function.
 pub(super) struct Searcher {
@@ -27,14 +32,9 @@ impl Remote for Searcher {
     }
 
     async fn run(&self, assignment: &Assignment) -> Result<Page, String> {
-        let mut tries = 1;
-        loop {
-            match self.invoker.invoke(assignment).await {
-                Err(InvokeError::Throttled) if tries < THROTTLED_TRIES => {}
-                settled => return settled.map_err(|error| error.to_string()),
-            }
-            tokio::time::sleep(Duration::from_millis(100) * tries).await;
-            tries += 1;
-        }
+        let delays = (1..THROTTLED_TRIES).map(|tries| DELAY_STEP * tries);
+        let invoke = || self.invoker.invoke(assignment);
+        let page = invoke.retry(delays).when(|error| matches!(error, InvokeError::Throttled)).await;
+        page.map_err(|error| error.to_string())
     }
 }

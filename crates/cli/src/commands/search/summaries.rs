@@ -9,16 +9,17 @@ use serde_json::json;
 use silt_cost::Prices;
 use silt_search::{Histogram, Search, Stats};
 
+use super::Outcome;
 use crate::terminal::{counted, dollars, on_one_line, printable, size};
 
 const MAX_BARS: usize = 30;
 const BAR_WIDTH: u64 = 48;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
-pub(super) async fn count(search: &Search, as_json: bool) -> Result<bool> {
+pub(super) async fn count(search: &Search, as_json: bool) -> Result<Outcome> {
     let count = search.count().await?;
     writeln!(io::stdout(), "{}", if as_json { json!({"count": count}) } else { json!(count) })?;
-    Ok(count > 0)
+    Ok(Outcome::matched_if(count > 0))
 }
 
 pub(super) async fn count_by(
@@ -26,7 +27,7 @@ pub(super) async fn count_by(
     field: &str,
     limit: Option<usize>,
     as_json: bool,
-) -> Result<bool> {
+) -> Result<Outcome> {
     let counts = search.count_by(field).await?;
     let width = counts.first().map_or(0, |(_, most)| most.to_string().len());
     let mut out = BufWriter::new(io::stdout());
@@ -38,10 +39,10 @@ pub(super) async fn count_by(
         }
     }
     out.flush()?;
-    Ok(!counts.is_empty())
+    Ok(Outcome::matched_if(!counts.is_empty()))
 }
 
-pub(super) async fn histogram(search: &Search, as_json: bool) -> Result<bool> {
+pub(super) async fn histogram(search: &Search, as_json: bool) -> Result<Outcome> {
     let Histogram { step, bars } = search.histogram(MAX_BARS).await?;
     let most = bars.iter().map(|(_, count)| *count).max().unwrap_or_default();
     let layout = match step {
@@ -60,11 +61,12 @@ pub(super) async fn histogram(search: &Search, as_json: bool) -> Result<bool> {
         let bar = "█".repeat(eighths / 8) + EIGHTHS[eighths % 8];
         writeln!(out, "{} │{bar} {}", start.strftime(layout), HumanCount(*count))?;
     }
-    Ok(most > 0)
+    Ok(Outcome::matched_if(most > 0))
 }
 
 pub(super) fn stats(search: &Search, as_json: bool) {
-    let (stats, prices) = (search.stats(), Prices::list());
+    let stats = search.stats();
+    let prices = Prices::list();
     let Stats { bytes_read, bytes_stored, gets, lists, invocations, .. } = stats;
     let (_, cold_bytes, reads_cold) = search.cold();
     let cost = prices.s3_requests(gets as f64, lists as f64)
@@ -95,5 +97,7 @@ pub(super) fn stats(search: &Search, as_json: bool) {
         ("requests", format!("{gets} GET, {lists} LIST, {}", counted(invocations, "invocation"))),
         ("cost in AWS", dollars(cost)),
     ];
-    lines.iter().for_each(|(label, value)| _ = writeln!(io::stderr(), "{label:<13}{value}"));
+    for (label, value) in lines {
+        _ = writeln!(io::stderr(), "{label:<13}{value}");
+    }
 }

@@ -45,7 +45,9 @@ impl Sql {
 
 async fn print_result(execution: &Execution, format: Format) -> Result<()> {
     let finished = execution.wait().await?;
-    let (mut printer, mut rows, mut next) = (Printer::new(format), 0, None);
+    let mut printer = Printer::new(format);
+    let mut rows = 0;
+    let mut next = None;
     loop {
         let page = execution.page(next).await?;
         printer.page(&page)?;
@@ -55,8 +57,8 @@ async fn print_result(execution: &Execution, format: Format) -> Result<()> {
             break;
         }
     }
-    let (scanned, cost) =
-        (size(finished.bytes_scanned), dollars(Prices::list().athena_query(finished.bytes_scanned)));
+    let scanned = size(finished.bytes_scanned);
+    let cost = dollars(Prices::list().athena_query(finished.bytes_scanned));
     _ = writeln!(
         io::stderr(),
         "{} in {:.1} s; scanned {scanned} for {cost}",

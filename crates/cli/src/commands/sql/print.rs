@@ -53,8 +53,11 @@ fn table(page: &Page) -> String {
     table.add_rows(
         page.rows.iter().map(|row| row.iter().map(|value| on_one_line(value.as_deref().unwrap_or("NULL")))),
     );
-    let numeric = table.column_iter_mut().zip(&page.columns).filter(|(_, column)| is_number(column));
-    numeric.for_each(|(cells, _)| cells.set_cell_alignment(CellAlignment::Right));
+    for (cells, column) in table.column_iter_mut().zip(&page.columns) {
+        if is_number(column) {
+            cells.set_cell_alignment(CellAlignment::Right);
+        }
+    }
     format!("{table}\n")
 }
 

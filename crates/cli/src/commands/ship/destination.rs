@@ -1,0 +1,159 @@
+//! Where `silt ship` sends its records, and how it waits out an outage.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use backon::{ExponentialBuilder, RetryableWithContext};
+use silt_config::{Config, Name};
+use silt_firehose::Writer;
+use silt_ingest::{IngestError, deliver_envelopes, ensure_program_is_known};
+use silt_lake::SourceLake;
+use silt_ship::{State, StateFile};
+use silt_transform::Transformer;
+
+use crate::context::Context;
+use crate::terminal::complain;
+
+/// How long Firehose may be failing before that is reported, which with `--once` ends the run.
+const PUT_TIMEOUT: Duration = Duration::from_secs(20);
+/// The delay between deliveries that fail doubles from the first of these to the second.
+const MIN_RETRY_DELAY: Duration = Duration::from_secs(1);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(30);
+
+pub(super) enum Destination {
+    Firehose { writer: Writer, stream: String },
+    Lake(Box<LakeWriter>),
+}
+
+/// What to do when the destination does not take the records.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OnOutage {
+    Fail,
+    RetryForever,
+}
+
+/// Why one attempt to empty the outbox failed.
+enum Failure {
+    Send(anyhow::Error),
+    /// Never retried: with no record of what was sent, it is not safe to go on.
+    SaveState(anyhow::Error),
+}
+
+impl Failure {
+    fn cause(&self) -> &anyhow::Error {
+        let (Self::Send(cause) | Self::SaveState(cause)) = self;
+        cause
+    }
+}
+
+impl Destination {
+    /// The `stream` if one is given, or else the lake if one is given, or else the source's stream in the config.
+    pub(super) fn choose(
+        context: &Context,
+        config: &Config,
+        source: &Name,
+        stream: Option<&str>,
+    ) -> Result<Self> {
+        if let Some(stream) = stream {
+            ensure!(!context.names_lake, "give --stream or --lake (SILT_LAKE), not both");
+            return Ok(Self::Firehose { writer: Writer::default(), stream: stream.to_owned() });
+        }
+        if context.names_lake {
+            let lake = SourceLake::new(&context.store()?, source);
+            let writer = LakeWriter { lake, config: config.clone(), is_program_known: Cell::new(false) };
+            return Ok(Self::Lake(Box::new(writer)));
+        }
+        ensure!(
+            config.path.is_some(),
+            "there is no silt.yaml to name the stream: give --config, --stream or --lake"
+        );
+        ensure!(
+            config.source(source)?.kinesis_stream_arn.is_none(),
+            "`{source}` is fed by Kinesis, so its Firehose stream takes no puts: give --lake"
+        );
+        Ok(Self::Firehose { writer: Writer::default(), stream: config.stream_of(source) })
+    }
+
+    /// Fails if the lake says that the source needs a config which was not given.
+    /// An outage is no reason not to start, since each delivery checks again.
+    pub(super) async fn check_config(&self) -> Result<()> {
+        if let Self::Lake(writer) = self
+            && let Err(error @ IngestError::NeedsConfig(_)) = writer.check_program().await
+        {
+            return Err(error.into());
+        }
+        Ok(())
+    }
+
+    /// Empties the outbox of `state`, which is saved to `file` after every attempt.
+    pub(super) async fn deliver<'a>(
+        &self,
+        transformer: &Transformer,
+        file: &StateFile,
+        state: &'a mut State,
+        on_outage: OnOutage,
+    ) -> Result<()> {
+        if state.outbox.is_empty() {
+            return Ok(());
+        }
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(MIN_RETRY_DELAY)
+            .with_max_delay(MAX_RETRY_DELAY)
+            .without_max_times();
+        // Each attempt hands `state` back, for the next one to use.
+        let attempt = |state: &'a mut State| async move {
+            let outcome = self.send_and_save(transformer, file, state).await;
+            (state, outcome)
+        };
+        let (_, outcome) = attempt
+            .retry(backoff)
+            .context(state)
+            .when(|failure| on_outage == OnOutage::RetryForever && matches!(failure, Failure::Send(_)))
+            .notify(|failure, _| complain(format_args!("{:#}; trying again", failure.cause())))
+            .await;
+        outcome.map_err(|(Failure::Send(cause) | Failure::SaveState(cause))| cause)
+    }
+
+    async fn send_and_save(
+        &self,
+        transformer: &Transformer,
+        file: &StateFile,
+        state: &mut State,
+    ) -> Result<(), Failure> {
+        let sent = match self {
+            Self::Firehose { writer, stream } => {
+                writer.put(stream, &mut state.outbox, PUT_TIMEOUT).await.map_err(Into::into)
+            }
+            Self::Lake(writer) => writer.write(transformer, state).await,
+        };
+        // Even a failed attempt may have sent some records, and those must not be sent again after a restart.
+        file.save(state).map_err(|error| Failure::SaveState(error.into()))?;
+        sent.map_err(Failure::Send)
+    }
+}
+
+/// Transforms records on this machine, and writes them to the lake as Firehose would.
+pub(super) struct LakeWriter {
+    lake: SourceLake,
+    config: Config,
+    is_program_known: Cell<bool>,
+}
+
+impl LakeWriter {
+    /// Without a config this asks the lake every time, since the source may be given a program at any moment.
+    async fn check_program(&self) -> silt_ingest::Result<()> {
+        if !self.is_program_known.get() {
+            ensure_program_is_known(&self.lake, &self.config).await?;
+            self.is_program_known.set(self.config.path.is_some());
+        }
+        Ok(())
+    }
+
+    async fn write(&self, transformer: &Transformer, state: &mut State) -> Result<()> {
+        self.check_program().await?;
+        deliver_envelopes(&self.lake, transformer, &state.outbox, state.packed_at).await?;
+        state.outbox.clear();
+        Ok(())
+    }
+}

@@ -59,8 +59,14 @@ impl Compact {
 
         let mut succeeded = true;
         for (source, result) in sources.iter().zip(results) {
-            let report = result.inspect(|report| say(format_args!("{source}: {}", summarise(report))));
-            for problem in report.map_or_else(|error| vec![error.to_string()], |report| report.problems) {
+            let problems = match result {
+                Ok(report) => {
+                    say(format_args!("{source}: {}", summarise(&report)));
+                    report.problems
+                }
+                Err(error) => vec![error.to_string()],
+            };
+            for problem in problems {
                 complain(format_args!("{source}: {problem}"));
                 succeeded = false;
             }
@@ -85,10 +91,14 @@ fn summarise(report: &Report) -> String {
         ("brought back", report.revived, "day"),
         ("deleted", report.deleted_objects, "old object"),
     ];
-    let others = others
-        .iter()
-        .filter(|(_, count, _)| *count > 0)
-        .map(|(verb, count, noun)| format!("{verb} {}", counted(*count, noun)));
-    let parts: Vec<String> = (report.objects > 0).then_some(appended).into_iter().chain(others).collect();
+    let mut parts = Vec::new();
+    if report.objects > 0 {
+        parts.push(appended);
+    }
+    for (verb, count, noun) in others {
+        if count > 0 {
+            parts.push(format!("{verb} {}", counted(count, noun)));
+        }
+    }
     if parts.is_empty() { "nothing to do".into() } else { parts.join(", ") }
 }

@@ -15,7 +15,7 @@ use super::{exit_code, parse_time};
 use crate::context::Context;
 use crate::terminal::{complain, counted, progress, say, size};
 
-/// Small files wait mostly on the store.
+/// More than there are cores, because a small file spends most of its time waiting for the store.
 const FILES_AT_ONCE: usize = 32;
 
 /// Transform files, folders or s3:// prefixes into the lake. What was ingested before is skipped
@@ -44,8 +44,8 @@ impl Ingest {
         ensure_program_is_known(&lake, &transformers.config).await?;
         let mut inputs = Vec::new();
         for path in &self.paths {
-            inputs
-                .extend(find(path, &lake, self.arrival.unwrap_or(now)).await.with_context(|| path.clone())?);
+            let found = find(path, &lake, self.arrival.unwrap_or(now)).await.with_context(|| path.clone())?;
+            inputs.extend(found);
         }
         let bar = progress("ingesting", inputs.iter().map(|input| input.size).sum());
         let on_read: OnRead = Arc::new({
@@ -131,6 +131,7 @@ async fn find(path: &str, lake: &SourceLake, arrival: Timestamp) -> Result<Vec<I
         Some((bucket, prefix)) => {
             let store = silt_s3::open_store(&format!("s3://{bucket}"))?;
             let mut entries = store.list(prefix).await?;
+            // A path that names one object means that object, and not all whose keys begin alike.
             if entries.first().is_some_and(|entry| entry.key == prefix) {
                 entries.truncate(1);
             }

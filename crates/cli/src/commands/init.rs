@@ -41,7 +41,8 @@ impl Init {
         let mut samples = BTreeMap::<Name, Vec<_>>::new();
         for path in &self.samples {
             let sample = read_sample(path).with_context(|| path.display().to_string())?;
-            samples.entry(self.source.clone().unwrap_or_else(|| source_name(path))).or_default().push(sample);
+            let source = self.source.clone().unwrap_or_else(|| source_name(path));
+            samples.entry(source).or_default().push(sample);
         }
         let mut yaml = format!("name: {}\nsources:\n", silt_check::yaml_string(self.name.as_str()));
         let mut summary = String::new();

@@ -72,11 +72,17 @@ impl Quarantine {
                 Self::List { json, .. } => Ok(describe(lake, item, json)),
                 Self::Retry(_) => retry(lake, &config, &transformers, item).await,
                 Self::Discard(_) => {
-                    Ok(quarantine::remove(lake, &item.id).await.map(|()| format!("{}: deleted", item.id))?)
+                    quarantine::remove(lake, &item.id).await?;
+                    Ok(format!("{}: deleted", item.id))
                 }
             };
-            succeeded &= outcome.is_ok();
-            outcome.map_or_else(|error| complain(format_args!("{}: {error:#}", item.id)), say);
+            match outcome {
+                Ok(report) => say(report),
+                Err(error) => {
+                    complain(format_args!("{}: {error:#}", item.id));
+                    succeeded = false;
+                }
+            }
         }
         Ok(exit_code(succeeded))
     }

@@ -34,7 +34,10 @@ impl Status {
             let source = config.sources.get(name).cloned().unwrap_or_default();
             let mut status = SourceStatus::gather(&SourceLake::new(&store, name), &source, now).await?;
             // Only the config can say which database to ask.
-            if let Some(glue) = status.glue.as_mut().filter(|_| context.is_on_s3() && config.path.is_some()) {
+            if let Some(glue) = &mut status.glue
+                && context.is_on_s3()
+                && config.path.is_some()
+            {
                 match silt_glue::registrar(store.clone(), config.clone()).await?.is_in_step(name).await {
                     Ok(in_step) => glue.in_step = in_step,
                     Err(error) => status.problems.push(format!("Glue cannot be read: {error}")),

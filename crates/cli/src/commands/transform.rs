@@ -30,23 +30,23 @@ impl Transform {
         let transformer = Transformers::new(context.config()?).of(&self.source)?;
         let clock = system_clock();
         let file = self.file.filter(|path| path.as_os_str() != "-");
-        let file =
-            file.map(|path| Input::file(&path).with_context(|| path.display().to_string())).transpose()?;
-        let is_piped = file.is_none();
-        let input = file.unwrap_or_else(|| Input::standard_input(self.arrival.unwrap_or_else(&*clock)));
+        let input = match &file {
+            Some(path) => Input::file(path).with_context(|| path.display().to_string())?,
+            None => Input::standard_input(self.arrival.unwrap_or_else(&*clock)),
+        };
+        let arrival = || {
+            // A pipe may stay open for long, so its events arrive when they are read.
+            let known = if file.is_none() && self.arrival.is_none() { Some(clock()) } else { self.arrival };
+            input.arrival(known, clock())
+        };
         let mut written = Ok(());
-        transform(
-            &input,
-            transformer,
-            || input.arrival(self.arrival.or_else(|| is_piped.then(&*clock)), clock()),
-            |output| {
-                for event in &output.rejected {
-                    complain(format_args!("event {} would go to quarantine: {}", event.seq, event.reason));
-                }
-                written = print_json(&output.json);
-                written.is_ok()
-            },
-        )?;
+        transform(&input, transformer, arrival, |output| {
+            for event in &output.rejected {
+                complain(format_args!("event {} would go to quarantine: {}", event.seq, event.reason));
+            }
+            written = print_json(&output.json);
+            written.is_ok()
+        })?;
         written?;
         Ok(ExitCode::SUCCESS)
     }

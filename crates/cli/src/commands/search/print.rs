@@ -92,6 +92,7 @@ impl Printer {
         let mut line = std::mem::take(&mut self.line);
         line.clear();
         if self.as_json {
+            // The row's opening brace is left off, so that `source` can go in front of its keys.
             let row = String::from_utf8_lossy(&hit.json[1..]);
             let context = if is_match { "" } else { r#""context":true,"# };
             _ = write!(line, r#"{{"source":"{}",{context}"#, hit.source);
@@ -118,9 +119,9 @@ impl Printer {
         let text = |text: Option<_>| text.map(|text| row.text(text));
         let parts = [
             (FixedColumn::Host.name(), text(row.host), AnsiColor::Blue.on_default()),
-            ("service", text(row.service), AnsiColor::Cyan.on_default()),
-            ("level", row.level.map(Level::name), level_style),
-            ("message", text(row.message), Style::new()),
+            (FixedColumn::Service.name(), text(row.service), AnsiColor::Cyan.on_default()),
+            (FixedColumn::Level.name(), row.level.map(Level::name), level_style),
+            (FixedColumn::Message.name(), text(row.message), Style::new()),
         ];
         for (name, value, style) in parts {
             if let Some(value) = value {
@@ -129,9 +130,8 @@ impl Printer {
             }
         }
         let fields = row.fields.iter().map(|(name, value)| (row.text(*name), row.text(*value)));
-        for (name, value) in
-            fields.chain(text(row.parse_error).map(|why| (FixedColumn::ParseError.name(), why)))
-        {
+        let parse_error = text(row.parse_error).map(|why| (FixedColumn::ParseError.name(), why));
+        for (name, value) in fields.chain(parse_error) {
             self.styled(line, FAINT, format_args!(" {}=", on_one_line(name)));
             let quote = if value.is_empty() || value.contains(' ') { "\"" } else { "" };
             line.push_str(quote);

@@ -1,4 +1,7 @@
 //! Puts records to Firehose, within its limits and through its partial failures.
+//!
+//! [`Writer::put`] cuts records into batches, and sends again those that Firehose turns away. If it gives up, the
+//! caller is left with the records that are not known to be stored, and a [`PutError`] that says why.
 
 use std::time::Duration;
 
@@ -7,67 +10,103 @@ use aws_sdk_firehose::config::retry::RetryConfig;
 use aws_sdk_firehose::config::timeout::TimeoutConfig;
 use aws_sdk_firehose::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_firehose::types::Record;
+use backon::{BackoffBuilder, ExponentialBuilder, RetryableWithContext};
 use bytes::Bytes;
-use silt_s3::{describe, sdk_config};
+use silt_s3::{AwsError, sdk_config};
 use tokio::sync::OnceCell;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
 const MAX_BATCH_RECORDS: usize = 500;
 const MAX_BATCH_BYTES: usize = 4 << 20;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// Jitter makes each delay up to twice as long, so that senders which were throttled together do not return together.
+const BACKOFF: ExponentialBuilder =
+    ExponentialBuilder::new().with_jitter().with_max_delay(Duration::from_millis(2500)).without_max_times();
+const MIN_DELAY: Duration = Duration::from_millis(50);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// Why [`Writer::put`] gave up.
 #[derive(Debug, thiserror::Error)]
 #[error("the Firehose stream {stream} did not take the logs: {cause}")]
 pub struct PutError {
     stream: String,
-    cause: String,
+    cause: Failure,
 }
 
+impl PutError {
+    /// Whether the same put may succeed later. If not, someone has to mend a name or a permission first.
+    pub fn is_transient(&self) -> bool {
+        self.cause.is_transient()
+    }
+}
+
+/// Why one request did not store its whole batch.
+#[derive(Debug, thiserror::Error)]
 enum Failure {
-    Passing(String),
-    /// Someone has to mend a name or a permission first.
-    Lasting(String),
+    /// The request was throttled, or Firehose or the network failed.
+    #[error(transparent)]
+    Unavailable(AwsError),
+    /// The stream's name or the caller's permissions are wrong.
+    #[error(transparent)]
+    Refused(AwsError),
+    /// Firehose turned some records away, the first of them with this code.
+    #[error("{}", code.as_deref().unwrap_or("its reply leaves records out"))]
+    Partial { code: Option<String> },
+    #[error("no answer in time")]
+    TimedOut,
 }
 
-/// Nothing is contacted until it is used.
+impl Failure {
+    fn is_transient(&self) -> bool {
+        !matches!(self, Self::Refused(_))
+    }
+}
+
+/// A client for any number of Firehose streams. Nothing is contacted until it is used.
 #[derive(Default)]
 pub struct Writer {
     client: OnceCell<Client>,
 }
 
 impl Writer {
-    /// Removes from `records` each one that Firehose has stored, and gives up on the rest after `patience`.
-    pub async fn put(
+    /// Removes from `records` each one that Firehose has stored, and gives up on the rest after `timeout`.
+    pub async fn put<'a>(
         &self,
         stream: &str,
-        records: &mut Vec<Bytes>,
-        patience: Duration,
+        records: &'a mut Vec<Bytes>,
+        timeout: Duration,
     ) -> Result<(), PutError> {
-        let (deadline, mut pause) = (Instant::now() + patience, FIRST_PAUSE);
-        let error = |cause| PutError { stream: stream.to_owned(), cause };
-        while !records.is_empty() {
-            match timeout_at(deadline, Box::pin(self.put_front(stream, records))).await {
-                Ok(Ok(())) => pause = FIRST_PAUSE.max(pause / 2),
-                Ok(Err(Failure::Passing(_))) if Instant::now() + pause < deadline => {
-                    // Uneven, so that senders which were throttled together do not return together.
-                    sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-                    pause = LONGEST_PAUSE.min(pause * 2);
-                }
-                Ok(Err(Failure::Passing(cause) | Failure::Lasting(cause))) => return Err(error(cause)),
-                Err(_) => return Err(error("no answer in time".into())),
-            }
+        let deadline = Instant::now() + timeout;
+        let attempt = |records: &'a mut Vec<Bytes>| async move {
+            let outcome = timeout_at(deadline, Box::pin(self.put_first_batch(stream, records))).await;
+            (records, outcome.unwrap_or(Err(Failure::TimedOut)))
+        };
+        // A third of the delay is left for the attempt that follows it.
+        let leaves_time = |delay: &Duration| Instant::now() + *delay * 4 / 3 < deadline;
+
+        let mut unsent = records;
+        let mut delay = MIN_DELAY;
+        while !unsent.is_empty() {
+            let (rest, outcome) = attempt
+                .retry(BACKOFF.with_min_delay(delay).build().take_while(leaves_time))
+                .context(unsent)
+                .when(Failure::is_transient)
+                .notify(|_, latest| delay = latest)
+                .await;
+            outcome.map_err(|cause| PutError { stream: stream.to_owned(), cause })?;
+            unsent = rest;
+            // One success does not mean that throttling is over, so the delay shrinks by steps.
+            delay = MIN_DELAY.max(delay / 2);
         }
         Ok(())
     }
 
-    async fn put_front(&self, stream: &str, records: &mut Vec<Bytes>) -> Result<(), Failure> {
+    /// Sends as many of the first records as one request holds, and removes those that were stored.
+    async fn put_first_batch(&self, stream: &str, records: &mut Vec<Bytes>) -> Result<(), Failure> {
         let count = batch_length(records);
         let batch = records[..count].iter().map(|data| Record::builder().data(data.to_vec().into()).build());
         let batch = batch.collect::<Result<_, _>>().expect("each record has its data");
         let request = self.client().await.put_record_batch().delivery_stream_name(stream);
-        let reply = request.set_records(Some(batch)).send().await.map_err(|error| classify(&error))?;
+        let reply = request.set_records(Some(batch)).send().await.map_err(classify)?;
         // A reply of 200 can still refuse any of the entries.
         let mut entries = reply.request_responses().iter().take(count);
         let before = records.len();
@@ -76,7 +115,7 @@ impl Writer {
             return Ok(());
         }
         let code = reply.request_responses().iter().find_map(|entry| entry.error_code());
-        Err(Failure::Passing(code.unwrap_or("its reply leaves records out").to_owned()))
+        Err(Failure::Partial { code: code.map(str::to_owned) })
     }
 
     async fn client(&self) -> &Client {
@@ -90,26 +129,33 @@ impl Writer {
     }
 }
 
-fn classify<E: ProvideErrorMetadata + std::error::Error + 'static>(error: &SdkError<E>) -> Failure {
+fn classify<E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static>(
+    error: SdkError<E>,
+) -> Failure {
     let is_refusal = error.raw_response().is_some_and(|reply| matches!(reply.status().as_u16(), 400..=404));
     let is_throttled = error.code().is_some_and(|code| {
         ["Throttl", "LimitExceeded", "ServiceUnavailable"].iter().any(|sign| code.contains(sign))
     });
     if is_refusal && !is_throttled {
-        Failure::Lasting(describe(error))
+        Failure::Refused(error.into())
     } else {
-        Failure::Passing(describe(error))
+        Failure::Unavailable(error.into())
     }
 }
 
 /// How many of the first records one request can hold.
 fn batch_length(records: &[Bytes]) -> usize {
     let mut bytes = 0;
-    let fits = |record: &&Bytes| {
+    let mut count = 0;
+    for record in records.iter().take(MAX_BATCH_RECORDS) {
         bytes += record.len();
-        bytes <= MAX_BATCH_BYTES
-    };
-    records.iter().take(MAX_BATCH_RECORDS).take_while(fits).count().max(1)
+        if bytes > MAX_BATCH_BYTES {
+            break;
+        }
+        count += 1;
+    }
+    // An oversize record is sent alone, so that Firehose refuses it and the caller hears why.
+    count.max(1)
 }
 
 #[cfg(test)]

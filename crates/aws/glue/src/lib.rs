@@ -1,4 +1,7 @@
 //! The Glue Data Catalog as a [`Catalog`].
+//!
+//! [`registrar`] gives a [`Registrar`] that writes to Glue. The registrar decides which tables and partitions
+//! should exist, and this crate turns its decisions into Glue's calls.
 
 mod definitions;
 
@@ -19,10 +22,10 @@ use crate::definitions::{columns_of, partition_input, stored_table, table_input}
 
 const NOT_FOUND: &str = "EntityNotFoundException";
 const EXISTS: &str = "AlreadyExistsException";
-const PER_WRITE: usize = 100;
-const PER_DELETE: usize = 25;
+const PARTITIONS_PER_WRITE: usize = 100;
+const PARTITIONS_PER_DELETE: usize = 25;
 /// Each partition repeats its table's columns, so a full page of a wide table would be very large.
-const PER_PAGE: i32 = 250;
+const PARTITIONS_PER_PAGE: i32 = 250;
 const PARALLEL_BATCHES: usize = 4;
 
 /// A registrar for the Glue database that `config` names.
@@ -41,13 +44,16 @@ fn failed<E: ProvideErrorMetadata + Error + 'static>(table: &str, error: &SdkErr
 }
 
 /// A batch call succeeds even when its items fail, so each item's error is checked.
+///
+/// `ignored_code` is the error that means that the item was already as it should be.
 fn check_items<'a>(
     table: &Table,
     items: impl Iterator<Item = (&'a [String], Option<&'a ErrorDetail>)>,
-    harmless: Option<&str>,
+    ignored_code: Option<&str>,
 ) -> Result<()> {
-    let mut failures =
-        items.filter(|(_, error)| harmless.is_none() || error.and_then(ErrorDetail::error_code) != harmless);
+    let mut failures = items.filter(|(_, error)| {
+        ignored_code.is_none() || error.and_then(ErrorDetail::error_code) != ignored_code
+    });
     let Some((values, error)) = failures.next() else { return Ok(()) };
     let words = error.into_iter().flat_map(|error| [error.error_code(), error.error_message()]).flatten();
     let cause = format!(
@@ -58,6 +64,7 @@ fn check_items<'a>(
     Err(RegisterError::Catalog { table: table.name.clone(), cause })
 }
 
+/// Calls `send` for each batch of `size` partitions, a few at a time, until one fails.
 async fn in_batches<'a, F: Future<Output = Result<()>>>(
     partitions: &'a [Partition],
     size: usize,
@@ -103,23 +110,22 @@ impl Catalog for Glue {
 
     async fn partitions(&self, table: &Table) -> Result<Vec<(Partition, bool)>> {
         let request = self.client.get_partitions().database_name(&self.database).table_name(&table.name);
-        let mut pages = request.max_results(PER_PAGE).into_paginator().send();
+        let mut pages = request.max_results(PARTITIONS_PER_PAGE).into_paginator().send();
         let mut partitions = Vec::new();
         while let Some(page) = pages.try_next().await.map_err(|error| failed(&table.name, &error))? {
-            partitions.extend(page.partitions().iter().map(|partition| {
-                let storage = partition.storage_descriptor();
+            for stored in page.partitions() {
+                let storage = stored.storage_descriptor();
                 let location = storage.and_then(|storage| storage.location()).unwrap_or_default().to_owned();
-                (
-                    Partition { values: partition.values().to_vec(), location },
-                    columns_of(storage) == table.columns,
-                )
-            }));
+                let has_current_columns = columns_of(storage) == table.columns;
+                partitions
+                    .push((Partition { values: stored.values().to_vec(), location }, has_current_columns));
+            }
         }
         Ok(partitions)
     }
 
     async fn create_partitions(&self, table: &Table, partitions: &[Partition]) -> Result<()> {
-        in_batches(partitions, PER_WRITE, |batch| async move {
+        in_batches(partitions, PARTITIONS_PER_WRITE, |batch| async move {
             let inputs = batch.iter().map(|partition| partition_input(table, partition)).collect();
             let request =
                 self.client.batch_create_partition().database_name(&self.database).table_name(&table.name);
@@ -135,7 +141,7 @@ impl Catalog for Glue {
     }
 
     async fn update_partitions(&self, table: &Table, partitions: &[Partition]) -> Result<()> {
-        in_batches(partitions, PER_WRITE, |batch| async move {
+        in_batches(partitions, PARTITIONS_PER_WRITE, |batch| async move {
             let entries = batch.iter().map(|partition| {
                 let entry = BatchUpdatePartitionRequestEntry::builder()
                     .partition_input(partition_input(table, partition));
@@ -158,7 +164,7 @@ impl Catalog for Glue {
     }
 
     async fn delete_partitions(&self, table: &Table, partitions: &[Partition]) -> Result<()> {
-        in_batches(partitions, PER_DELETE, |batch| async move {
+        in_batches(partitions, PARTITIONS_PER_DELETE, |batch| async move {
             let values = batch.iter().map(|partition| {
                 PartitionValueList::builder()
                     .set_values(Some(partition.values.clone()))

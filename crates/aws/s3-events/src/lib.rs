@@ -10,7 +10,10 @@ pub fn created_objects(event: &Value) -> Option<Vec<String>> {
     if event["source"] == "aws.s3" {
         // EventBridge is not known to encode keys, but some senders of its events write `=` as `%3D`.
         let url = url_in(&event["detail"], |key| key.replace("%3D", "="));
-        return Some(url.filter(|_| event["detail-type"] == "Object Created").into_iter().collect());
+        return match url {
+            Some(url) if event["detail-type"] == "Object Created" => Some(vec![url]),
+            _ => Some(Vec::new()),
+        };
     }
     if event["Event"] == "s3:TestEvent" {
         return Some(Vec::new());

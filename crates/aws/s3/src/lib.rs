@@ -1,5 +1,9 @@
 //! The S3 back end, and the settings that all of Silt's AWS clients share.
+//!
+//! [`open_store`] turns a location that a user gave into a store, on S3 or in a directory. The other AWS crates
+//! build their clients from [`sdk_config`], and report failed calls as an [`AwsError`].
 
+mod error;
 mod s3;
 mod settings;
 
@@ -8,8 +12,10 @@ use std::sync::Arc;
 
 use silt_store::{DirectoryStore, ErrorKind, Result, SharedStore, StoreError};
 
-pub use s3::S3Store;
-pub use settings::{describe, sdk_config};
+pub use error::{AwsError, describe, describe_chain};
+pub use settings::sdk_config;
+
+use crate::s3::S3Store;
 
 /// The bucket and the key of an `s3://` URL.
 pub fn split_url(url: &str) -> Option<(&str, &str)> {

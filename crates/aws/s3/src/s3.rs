@@ -1,3 +1,5 @@
+//! [`Store`] on S3.
+
 use std::error::Error;
 use std::ops::Range;
 use std::time::Duration;
@@ -5,7 +7,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use aws_sdk_s3::Client;
 use aws_sdk_s3::error::{BuildError, ProvideErrorMetadata, SdkError};
+use aws_sdk_s3::primitives::ByteStreamError;
 use aws_sdk_s3::types::{Delete, ObjectIdentifier};
+use backon::{ConstantBuilder, ExponentialBuilder, Retryable};
 use bytes::Bytes;
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -18,17 +22,30 @@ const KEYS_PER_DELETE: usize = 1000;
 const ESCAPED_IN_COPY_SOURCE: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
 /// For the two failures that the SDK does not retry: a race of conditional writes, and a body cut short.
-const ATTEMPTS: u32 = 4;
+const MAX_RETRIES: usize = 3;
+const CONFLICT_BACKOFF: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(MAX_RETRIES);
+/// A broken connection is no sign of load, so the next attempt starts at once.
+const DOWNLOAD_BACKOFF: ConstantBuilder =
+    ConstantBuilder::new().with_delay(Duration::ZERO).with_max_times(MAX_RETRIES);
+
+enum DownloadError {
+    /// The request failed, after the SDK's own retries.
+    Request(StoreError),
+    /// The reply began, and its body was cut short.
+    Body(ByteStreamError),
+}
 
 /// A store under a prefix of an S3 bucket.
-pub struct S3Store {
+pub(crate) struct S3Store {
     bucket: String,
+    /// Empty, or ending in a slash.
     prefix: String,
     client: OnceCell<Client>,
 }
 
 impl S3Store {
-    pub fn new(bucket: &str, prefix: &str) -> Self {
+    pub(crate) fn new(bucket: &str, prefix: &str) -> Self {
         let prefix =
             prefix.split('/').filter(|part| !part.is_empty()).map(|part| format!("{part}/")).collect();
         Self { bucket: bucket.to_owned(), prefix, client: OnceCell::new() }
@@ -70,15 +87,16 @@ impl S3Store {
     async fn download(&self, key: &str, range: Option<String>) -> Result<Object> {
         let request =
             self.client().await.get_object().bucket(&self.bucket).key(self.full_key(key)).set_range(range);
-        let mut attempt = 1;
-        loop {
-            let reply = request.clone().send().await.map_err(|error| self.error(key, &error))?;
-            let version = Version(reply.e_tag.unwrap_or_default());
-            match reply.body.collect().await {
-                Ok(body) => return Ok(Object { bytes: body.into_bytes(), version }),
-                Err(error) if attempt == ATTEMPTS => return Err(self.unavailable(key, error)),
-                Err(_) => attempt += 1,
-            }
+        let attempt = || async {
+            let reply = request.clone().send().await;
+            let reply = reply.map_err(|error| DownloadError::Request(self.error(key, &error)))?;
+            let body = reply.body.collect().await.map_err(DownloadError::Body)?;
+            Ok(Object { bytes: body.into_bytes(), version: Version(reply.e_tag.unwrap_or_default()) })
+        };
+        match attempt.retry(DOWNLOAD_BACKOFF).when(|error| matches!(error, DownloadError::Body(_))).await {
+            Ok(object) => Ok(object),
+            Err(DownloadError::Request(error)) => Err(error),
+            Err(DownloadError::Body(error)) => Err(self.unavailable(key, error)),
         }
     }
 
@@ -88,15 +106,8 @@ impl S3Store {
         F: Future<Output = std::result::Result<T, SdkError<E>>>,
         E: ProvideErrorMetadata + Error + 'static,
     {
-        let mut attempt = 1;
-        loop {
-            match send().await {
-                Err(error) if error.code() == Some("ConditionalRequestConflict") && attempt < ATTEMPTS => {}
-                settled => return settled.map_err(|error| self.error(key, &error)),
-            }
-            tokio::time::sleep(Duration::from_millis(50 << attempt)).await;
-            attempt += 1;
-        }
+        let is_conflict = |error: &SdkError<E>| error.code() == Some("ConditionalRequestConflict");
+        send.retry(CONFLICT_BACKOFF).when(is_conflict).await.map_err(|error| self.error(key, &error))
     }
 }
 
@@ -144,6 +155,7 @@ impl Store for S3Store {
         let request = request.copy_source(utf8_percent_encode(&source, ESCAPED_IN_COPY_SOURCE).to_string());
         match self.conditional_write(from, || request.clone().if_none_match("*").send()).await {
             Err(error) if error.kind != ErrorKind::Precondition => Err(error),
+            // A failed precondition means that an earlier attempt made the copy.
             _ => Ok(()),
         }
     }

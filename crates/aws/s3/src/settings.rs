@@ -1,10 +1,10 @@
-use std::error::Error;
+//! The settings that every AWS client starts from.
+
 use std::time::Duration;
 
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, SdkConfig};
-use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
 use tokio::sync::OnceCell;
 
@@ -33,13 +33,4 @@ async fn load() -> SdkConfig {
         .timeout_config(timeouts)
         .load()
         .await
-}
-
-/// An SDK error in one line: the service's own words, or else the chain of causes.
-pub fn describe<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> String {
-    if let Some(code) = error.code() {
-        return format!("{code}: {}", error.message().unwrap_or("no details"));
-    }
-    let causes = std::iter::successors(Some(error as &dyn Error), |cause| (*cause).source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -1,18 +1,61 @@
 //! Reads secrets from AWS Secrets Manager.
+//!
+//! [`read`] fetches one secret and caches nothing. The [`ErrorKind`] of a [`SecretError`] tells a secret that
+//! does not exist from one that could not be read.
 
-/// It never holds the secret's text.
+use aws_sdk_secretsmanager::error::ProvideErrorMetadata;
+use silt_s3::AwsError;
+
+/// Why a secret could not be read. It never holds the secret's text.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the secret {id}: {cause}")]
 pub struct SecretError {
     id: String,
-    cause: String,
+    cause: Cause,
+}
+
+/// What a caller can conclude from a [`SecretError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// There is no such secret, or it has no value yet.
+    NotFound,
+    /// The secret holds binary data.
+    NotText,
+    /// The call failed or was denied, so nothing is known about the secret.
+    Unavailable,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error(transparent)]
+    NotFound(AwsError),
+    #[error("it is binary, not text")]
+    NotText,
+    #[error(transparent)]
+    Unavailable(AwsError),
+}
+
+impl SecretError {
+    /// The kind of failure, for callers to branch on.
+    pub fn kind(&self) -> ErrorKind {
+        match self.cause {
+            Cause::NotFound(_) => ErrorKind::NotFound,
+            Cause::NotText => ErrorKind::NotText,
+            Cause::Unavailable(_) => ErrorKind::Unavailable,
+        }
+    }
 }
 
 /// The current text of the secret with this name or ARN.
 pub async fn read(id: &str) -> Result<String, SecretError> {
-    let failed = |cause| SecretError { id: id.to_owned(), cause };
     let client = aws_sdk_secretsmanager::Client::new(silt_s3::sdk_config().await);
-    let reply = client.get_secret_value().secret_id(id).send().await;
-    let text = reply.map_err(|error| failed(silt_s3::describe(&error)))?.secret_string;
-    text.ok_or_else(|| failed("it is binary, not text".into()))
+    let cause = match client.get_secret_value().secret_id(id).send().await {
+        Ok(reply) => match reply.secret_string {
+            Some(text) => return Ok(text),
+            None => Cause::NotText,
+        },
+        Err(error) if error.code() == Some("ResourceNotFoundException") => Cause::NotFound(error.into()),
+        Err(error) => Cause::Unavailable(error.into()),
+    };
+    Err(SecretError { id: id.to_owned(), cause })
 }

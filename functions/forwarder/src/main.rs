@@ -16,8 +16,8 @@ use tokio::sync::Mutex;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Left for the reply, without which the messages that are done would be sent again.
-const RESERVE: Duration = Duration::from_secs(5);
+/// Time kept back for the reply, without which the messages that are done would be sent again.
+const REPLY_RESERVE: Duration = Duration::from_secs(5);
 
 /// By the name of the queue. They outlast an invocation, and so does the concurrency that each has learnt.
 type Forwarders = BTreeMap<String, Mutex<Forwarder>>;
@@ -35,21 +35,22 @@ async fn main() -> Result<()> {
         if event["Records"][0]["eventSource"] != "aws:sqs" {
             return expire(&forwarders).await;
         }
-        Ok(json!(
-            from_queue(&function, &forwarders, serde_json::from_value(event)?, invocation.deadline).await
-        ))
+        let batch = serde_json::from_value(event)?;
+        let response = forward_batch(&function, &forwarders, batch, invocation.deadline).await;
+        Ok(json!(response))
     };
     function.serve(handle).await
 }
 
-/// Only the messages that failed go back to the queue. All of a batch are for one target.
-async fn from_queue(
+/// Forwards a batch of messages, which are all for one target. Only those that failed go back to the queue.
+async fn forward_batch(
     function: &Function,
     forwarders: &Forwarders,
     batch: SqsEvent,
     deadline: Timestamp,
 ) -> SqsBatchResponse {
     let mut response = SqsBatchResponse::default();
+    // Once the target is down or time is up, the remaining messages go back untried.
     let mut is_worth_trying = true;
     for message in &batch.records {
         let id = message.message_id.as_deref().unwrap_or_default();
@@ -58,9 +59,11 @@ async fn from_queue(
             continue;
         }
         let time_left = Duration::try_from(deadline.duration_since((function.clock)())).unwrap_or_default();
-        let outcome =
-            tokio::time::timeout(time_left.saturating_sub(RESERVE), forward(function, forwarders, message))
-                .await;
+        let outcome = tokio::time::timeout(
+            time_left.saturating_sub(REPLY_RESERVE),
+            forward(function, forwarders, message),
+        )
+        .await;
         let why = match outcome {
             Ok(Ok(())) => continue,
             Ok(Err(error)) => {
@@ -78,6 +81,7 @@ async fn from_queue(
     response
 }
 
+/// Sends the objects that `message` announces to the target whose queue it came from.
 async fn forward(function: &Function, forwarders: &Forwarders, message: &SqsMessage) -> Result<()> {
     let queue =
         message.event_source_arn.as_deref().and_then(|arn| arn.rsplit(':').next()).unwrap_or_default();
@@ -109,16 +113,19 @@ async fn forward(function: &Function, forwarders: &Forwarders, message: &SqsMess
     Ok(())
 }
 
-/// A cluster that is down does not keep the others from being tidied.
+/// Deletes old indices at every target. A cluster that is down does not keep the others from being tidied.
 async fn expire(forwarders: &Forwarders) -> Result<Value> {
-    let (mut deleted, mut failures) = (Vec::new(), Vec::new());
+    let mut deleted = Vec::new();
+    let mut failures = Vec::new();
     for forwarder in forwarders.values() {
         match forwarder.lock().await.expire().await {
             Ok(indices) => deleted.extend(indices),
             Err(error) => failures.push(error.to_string()),
         }
     }
-    deleted.iter().for_each(|index| tracing::info!(index, "an index past hot_days is deleted"));
+    for index in &deleted {
+        tracing::info!(index, "an index past hot_days is deleted");
+    }
     if !failures.is_empty() {
         bail!(failures.join("; "));
     }

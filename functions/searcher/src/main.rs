@@ -13,7 +13,8 @@ async fn main() -> Result<()> {
     let handle = async |assignment, invocation: Invocation| {
         let mut page = silt_search::answer(&function.store, assignment).await?;
         let seconds = (function.clock)().duration_since(invocation.started_at).as_secs_f64();
-        (page.stats.invocations, page.stats.lambda_gigabyte_seconds) = (1, seconds * megabytes / 1024.0);
+        page.stats.invocations = 1;
+        page.stats.lambda_gigabyte_seconds = seconds * megabytes / 1024.0;
         Ok(page)
     };
     function.serve(handle).await

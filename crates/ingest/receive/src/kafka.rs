@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::Receiver;
 
 /// After this Lambda gets the batch back, and brings it again.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PUT_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: u64 = 64 << 20;
 
@@ -43,7 +43,8 @@ struct Record {
 }
 
 impl Receiver {
-    pub(crate) async fn pass_on(&self, batch: Batch, now: Timestamp) -> Result<()> {
+    /// Puts each record of `batch` to the Firehose stream of the source that reads its topic.
+    pub(crate) async fn receive_kafka(&self, batch: Batch, now: Timestamp) -> Result<()> {
         let mut parts: BTreeMap<&Name, Vec<Part>> = BTreeMap::new();
         for records in batch.records.values() {
             let Some(Record { topic, .. }) = records.first() else { continue };
@@ -58,14 +59,14 @@ impl Receiver {
                 .extend(records.iter().filter_map(|record| record.part(cluster, now)));
         }
         for (source, parts) in parts {
-            self.firehose.put(&self.config().stream_of(source), &mut pack(&parts), PATIENCE).await?;
+            self.firehose.put(&self.config().stream_of(source), &mut pack(&parts), PUT_TIMEOUT).await?;
         }
         Ok(())
     }
 }
 
 impl Batch {
-    /// The cluster matters only where two have a topic of the same name.
+    /// The source that reads `topic`. The cluster matters only where two have a topic of the same name.
     fn source_of<'a>(&self, topic: &str, config: &'a Config) -> Option<(&'a Name, &'a KafkaTopic)> {
         let entries = config
             .sources
@@ -83,8 +84,8 @@ impl Batch {
     }
 }
 
-/// A value too large for one Firehose record is cut between lines, which it has only once unpacked.
-fn divisible(value: Bytes) -> Bytes {
+/// Decompresses a value that may not fit one Firehose record, so that it can be cut between lines.
+fn unpack_if_large(value: Bytes) -> Bytes {
     if value.len() < MAX_RECORD_BYTES / 2 || !is_compressed(&value).unwrap_or_default() {
         return value;
     }
@@ -97,21 +98,25 @@ fn divisible(value: Bytes) -> Bytes {
 }
 
 impl Record {
+    /// The record as part of an envelope, unless it has no value. `cluster` is a hash that tells clusters apart.
     fn part(&self, cluster: u32, now: Timestamp) -> Option<Part> {
         let decode =
             |text: &String| base64_simd::STANDARD.decode_to_vec(text).unwrap_or_else(|_| text.clone().into());
         let text = self.value.as_ref().map(decode).filter(|value| !value.is_empty())?;
         let key = self.key.as_ref().and_then(|key| String::from_utf8(decode(key)).ok());
         let key = key.filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len()));
-        let fields = [("kafka.topic", Some(self.topic.clone())), ("kafka.key", key)];
-        let fields = fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+        let mut fields = vec![("kafka.topic".to_owned(), self.topic.clone())];
+        if let Some(key) = key {
+            fields.push(("kafka.key".to_owned(), key));
+        }
         // The record's own time is the same on every delivery. Kafka says -1 where it has none.
         let time = self.timestamp.and_then(|millis| Timestamp::from_millisecond(millis).ok());
         let time = time.filter(|time| {
             *time >= EARLIEST_TIME && time.duration_since(now) < SignedDuration::from_hours(24)
         });
         let origin = format!("kafka:{cluster:08x}:{}:{}", self.topic, self.partition);
-        let (sender, position) = (Sender { origin, host: None, fields }, Position::Offset(self.offset));
-        Some(Part { sender, position, time: time.unwrap_or(now), text: divisible(text.into()) })
+        let sender = Sender { origin, host: None, fields };
+        let position = Position::Offset(self.offset);
+        Some(Part { sender, position, time: time.unwrap_or(now), text: unpack_if_large(text.into()) })
     }
 }

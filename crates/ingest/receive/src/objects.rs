@@ -28,10 +28,17 @@ const NOT_LOGS: [&str; 4] = [
 type Ingested = Vec<(Name, Tally)>;
 
 impl Receiver {
+    /// Ingests the objects that `event` announces, and returns the reply for Lambda.
     /// Of a batch from a queue, only the messages that failed go back.
-    pub(crate) async fn follow(&self, event: &Value, tallies: &mut BTreeMap<Name, Tally>) -> Result<Value> {
+    pub(crate) async fn receive_objects(
+        &self,
+        event: &Value,
+        tallies: &mut BTreeMap<Name, Tally>,
+    ) -> Result<Value> {
         let mut count = |ingested: Ingested| {
-            ingested.into_iter().for_each(|(source, tally)| *tallies.entry(source).or_default() += tally)
+            for (source, tally) in ingested {
+                *tallies.entry(source).or_default() += tally;
+            }
         };
         if event["Records"][0]["eventSource"] != "aws:sqs" {
             count(self.ingest_announced(event).await?);
@@ -40,7 +47,8 @@ impl Receiver {
         let messages = stream::iter(event["Records"].as_array().into_iter().flatten());
         let runs = messages
             .map(async |message| (&message["messageId"], self.ingest_announced(&message["body"]).await));
-        let (mut runs, mut failures) = (runs.buffer_unordered(MESSAGES_AT_ONCE), Vec::new());
+        let mut runs = runs.buffer_unordered(MESSAGES_AT_ONCE);
+        let mut failures = Vec::new();
         while let Some((id, outcome)) = runs.next().await {
             match outcome {
                 Ok(ingested) => count(ingested),
@@ -55,13 +63,22 @@ impl Receiver {
 
     /// One bad object does not keep out those announced with it.
     async fn ingest_announced(&self, event: &Value) -> Result<Ingested> {
-        let mut outcomes = Vec::new();
+        let mut ingested = Vec::new();
+        let mut first_error = None;
         for url in announced(event).context("the event is not from S3, Kafka or a function URL")? {
-            outcomes.extend(self.ingest_object(&url).await.transpose());
+            match self.ingest_object(&url).await {
+                Ok(Some(counts)) => ingested.push(counts),
+                Ok(None) => {}
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
         }
-        outcomes.into_iter().collect()
+        match first_error {
+            Some(error) => Err(error),
+            None => Ok(ingested),
+        }
     }
 
+    /// Writes an object's rows to `raw/`. `None` means that it holds no logs, or that no source reads it.
     async fn ingest_object(&self, url: &str) -> Result<Option<(Name, Tally)>> {
         // The lake may lie under a watched prefix, and reading it back would never end.
         let is_own =
@@ -72,6 +89,7 @@ impl Receiver {
         let prefixes = self.config().sources.iter().flat_map(|(name, source)| {
             source.receive.buckets.iter().map(move |prefix| (prefix.as_str(), name))
         });
+        // Of the prefixes that match, the greatest is the longest.
         let Some((_, source)) = prefixes.filter(|(prefix, _)| url.starts_with(prefix)).max() else {
             tracing::warn!(url, "no source reads this object");
             return Ok(None);

@@ -47,12 +47,24 @@ struct Rewritten {
     is_bare: bool,
 }
 
+impl Rewritten {
+    fn bare(sender: Sender, text: String) -> Self {
+        Self { sender, text, is_bare: true }
+    }
+
+    fn wrapped(sender: Sender, text: String) -> Self {
+        Self { sender, text, is_bare: false }
+    }
+}
+
 /// The events of `body`, with neighbours that have the same sender joined.
 ///
 /// A request with no good event is refused. In any other, what is not a HEC event is kept as it came:
 /// clients answer a 400 by dropping the whole batch, or by sending it for ever.
 pub(super) fn texts(body: &str, defaults: &Sender) -> Result<Vec<(Sender, Bytes)>, Answer> {
-    let (mut runs, mut faults, mut has_event) = (Vec::<Rewritten>::new(), Vec::new(), false);
+    let mut runs: Vec<Rewritten> = Vec::new();
+    let mut faults = Vec::new();
+    let mut has_event = false;
     let mut rest = body.trim_start_matches('\u{feff}');
     loop {
         // Most clients glue their objects together, and some send a list.
@@ -67,14 +79,18 @@ pub(super) fn texts(body: &str, defaults: &Sender) -> Result<Vec<(Sender, Bytes)
         let (sent, after) = rest.split_at(length);
         rest = after;
         let event = object.map_err(|_| Answer::BAD_FORMAT).and_then(|object| rewrite(object, defaults));
-        has_event |= event.is_ok();
-        let event = match event.inspect_err(|fault| faults.push(*fault)) {
-            Err(Answer::BLANK_EVENT) => continue,
-            event => event.unwrap_or_else(|_| Rewritten {
-                sender: defaults.clone(),
-                text: sent.into(),
-                is_bare: true,
-            }),
+        let event = match event {
+            Ok(event) => {
+                has_event = true;
+                event
+            }
+            Err(fault) => {
+                faults.push(fault);
+                if fault == Answer::BLANK_EVENT {
+                    continue;
+                }
+                Rewritten::bare(defaults.clone(), sent.into())
+            }
         };
         match runs.last_mut().filter(|run| !run.is_bare && !event.is_bare && run.sender == event.sender) {
             Some(run) => run.text.extend(["\n", &event.text]),
@@ -90,71 +106,113 @@ pub(super) fn texts(body: &str, defaults: &Sender) -> Result<Vec<(Sender, Bytes)
     Ok(runs.into_iter().map(|run| (run.sender, run.text.into())).collect())
 }
 
-/// As far as where another object seems to start.
+/// The length of the broken object at the start of `text`: as far as where another seems to start.
 fn broken_length(text: &str) -> usize {
     let mut starts = text.match_indices("{\"").map(|(at, _)| at);
     starts.find(|at| text[..*at].ends_with(['}', '\n'])).unwrap_or(text.len())
 }
 
+/// Turns one HEC object into its sender and its text.
 fn rewrite(mut object: Object, defaults: &Sender) -> Result<Rewritten, Answer> {
     let event = object.remove("event").ok_or(Answer::NO_EVENT)?;
-    if matches!(event.get(), "\"\"" | "null") {
+    if is_blank(event) {
         return Err(Answer::BLANK_EVENT);
     }
-    let time = object.remove("time").map(RawValue::get).filter(|time| !matches!(*time, "\"\"" | "null"));
-    let time = time.map_or(String::new(), |time| format!(r#","time":{}"#, quoted(time)));
-    let mut sender = defaults.clone();
-    sender.host = object.remove("host").and_then(text_of).or(sender.host);
-    sender
-        .fields
-        .retain(|(name, _)| !(METADATA.contains(&name.as_str()) && object.contains_key(name.as_str())));
-    let indexed = object.get("fields").and_then(|fields| serde_json::from_str::<Object>(fields.get()).ok());
-    object.retain(|name, _| name != "fields" || indexed.is_none());
-    sender.fields.extend([object, indexed.unwrap_or_default()].into_iter().flat_map(fields_of));
-
-    let docker =
-        event.get().starts_with('{').then(|| serde_json::from_str::<DockerEvent>(event.get()).ok()).flatten();
-    let Some(docker) =
-        docker.filter(|docker| docker.line.get().starts_with(['"', '{']) || docker.source.is_some())
-    else {
-        return Ok(wrapped(sender, event, &time));
+    // The time as a last member for a JSON object, with its comma.
+    let time_member = match object.remove("time") {
+        Some(time) if !is_blank(time) => format!(r#","time":{}"#, quoted(time.get())),
+        _ => String::new(),
     };
-    sender.fields.extend(docker.attrs.into_iter().flat_map(fields_of));
-    sender.fields.extend(docker.tag.map(|tag| ("tag".to_owned(), tag)));
-    let line = quoted(docker.line.get());
+    let sender = sender_of(object, defaults);
+    Ok(match DockerEvent::parse(event) {
+        Some(docker) => rewrite_docker(sender, docker, &time_member),
+        None => rewrite_plain(sender, event, &time_member),
+    })
+}
+
+fn is_blank(value: &RawValue) -> bool {
+    matches!(value.get(), "\"\"" | "null")
+}
+
+/// `defaults`, with the host and the fields that the rest of a HEC object gives.
+fn sender_of(mut object: Object, defaults: &Sender) -> Sender {
+    let mut sender = defaults.clone();
+    if let Some(host) = object.remove("host").and_then(text_of) {
+        sender.host = Some(host);
+    }
+    let is_overridden = |name: &str| METADATA.contains(&name) && object.contains_key(name);
+    sender.fields.retain(|(name, _)| !is_overridden(name));
+    // The members of `fields` become fields. If it is not an object, it is a field like any other key.
+    let indexed = object.get("fields").and_then(|fields| serde_json::from_str::<Object>(fields.get()).ok());
+    if indexed.is_some() {
+        object.remove("fields");
+    }
+    sender.fields.extend(fields_of(object));
+    sender.fields.extend(fields_of(indexed.unwrap_or_default()));
+    sender
+}
+
+impl<'a> DockerEvent<'a> {
+    /// `None` unless `event` has the shape that Docker's Splunk driver sends.
+    fn parse(event: &'a RawValue) -> Option<Self> {
+        if !event.get().starts_with('{') {
+            return None;
+        }
+        let docker: Self = serde_json::from_str(event.get()).ok()?;
+        let is_docker = docker.line.get().starts_with(['"', '{']) || docker.source.is_some();
+        is_docker.then_some(docker)
+    }
+}
+
+/// Writes the event as Docker's own log file has it, so that stack traces and the pieces of long lines are joined again.
+fn rewrite_docker(mut sender: Sender, docker: DockerEvent, time_member: &str) -> Rewritten {
+    if let Some(attrs) = docker.attrs {
+        sender.fields.extend(fields_of(attrs));
+    }
+    if let Some(tag) = docker.tag {
+        sender.fields.push(("tag".to_owned(), tag));
+    }
     let stream = match docker.source {
         Some(Stream::Stdout) => "stdout",
         Some(Stream::Stderr) => "stderr",
-        None => return Ok(wrapped(sender, docker.line, &time)),
+        None => return rewrite_plain(sender, docker.line, time_member),
     };
-    // As Docker's own log file has it, so that stack traces and the pieces of long lines are joined again.
+    let line = quoted(docker.line.get());
     let is_piece = line.len() > *DOCKER_PIECE_BYTES.start()
         && docker.line.get().starts_with('"')
         && text_of(docker.line).is_some_and(|text| DOCKER_PIECE_BYTES.contains(&text.len()));
-    let (open, ending) = (&line[..line.len() - 1], if is_piece { "" } else { r"\n" });
-    let text = format!(r#"{{"log":{open}{ending}","stream":"{stream}"{time}}}"#);
-    Ok(Rewritten { sender, text, is_bare: false })
+    // In that file a whole line ends in a newline, and a piece does not.
+    let ending = if is_piece { "" } else { r"\n" };
+    let unclosed_line = &line[..line.len() - 1];
+    let text = format!(r#"{{"log":{unclosed_line}{ending}","stream":"{stream}"{time_member}}}"#);
+    Rewritten::wrapped(sender, text)
 }
 
-fn wrapped(sender: Sender, event: &RawValue, time: &str) -> Rewritten {
+/// Wraps `event` as `{"log": …}` if that is needed to carry its time or to keep its lines together.
+fn rewrite_plain(sender: Sender, event: &RawValue, time_member: &str) -> Rewritten {
     let json = event.get();
-    // Fluent Bit's records are wrappers already, and only one is ever taken off.
-    let keys = json.contains("\"log\"").then(|| serde_json::from_str::<Object>(json).ok()).flatten();
-    let has = |key: &str| keys.as_ref().is_some_and(|keys| keys.contains_key(key));
-    let (text, is_bare) = if has("log") && !has("message") && !has("msg") {
-        (format!("{}{}}}", &json[..json.len() - 1], if has("time") { "" } else { time }), false)
-    } else if !time.is_empty() {
-        (format!(r#"{{"log":{}{time}}}"#, quoted(json)), false)
-    } else if !json.starts_with('"') {
-        (json.to_owned(), true)
-    } else {
-        match serde_json::from_str::<String>(json) {
-            Ok(line) if !line.trim_end().contains(['\n', '\r']) => (line, true),
-            // Bare, its lines could become several rows. The parser knows a wrapper only by a second key.
-            _ => (format!(r#"{{"log":{json},"multiline":true}}"#), false),
-        }
-    };
-    Rewritten { sender, text, is_bare }
+    // Fluent Bit's records are wrappers already, and the parser takes off only one, so the time joins theirs.
+    if json.contains("\"log\"")
+        && let Ok(keys) = serde_json::from_str::<Object>(json)
+        && keys.contains_key("log")
+        && !keys.contains_key("message")
+        && !keys.contains_key("msg")
+    {
+        let unclosed_object = &json[..json.len() - 1];
+        let time_member = if keys.contains_key("time") { "" } else { time_member };
+        return Rewritten::wrapped(sender, format!("{unclosed_object}{time_member}}}"));
+    }
+    if !time_member.is_empty() {
+        return Rewritten::wrapped(sender, format!(r#"{{"log":{}{time_member}}}"#, quoted(json)));
+    }
+    if !json.starts_with('"') {
+        return Rewritten::bare(sender, json.to_owned());
+    }
+    match serde_json::from_str::<String>(json) {
+        Ok(line) if !line.trim_end().contains(['\n', '\r']) => Rewritten::bare(sender, line),
+        // Bare, its lines could become several rows. The parser knows a wrapper only by a second key.
+        _ => Rewritten::wrapped(sender, format!(r#"{{"log":{json},"multiline":true}}"#)),
+    }
 }
 
 /// A JSON string as it is, and any other value as the string of its JSON.
@@ -166,6 +224,7 @@ fn fields_of(object: Object) -> impl Iterator<Item = (String, String)> {
     object.into_iter().filter_map(|(name, value)| Some((name, text_of(value)?)))
 }
 
+/// A JSON string's content, or any other value's JSON. `None` for `null` and the empty string.
 fn text_of(value: &RawValue) -> Option<String> {
     let text = serde_json::from_str(value.get()).unwrap_or_else(|_| Some(value.get().to_owned()));
     text.filter(|text: &String| !text.is_empty())

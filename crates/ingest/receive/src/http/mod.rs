@@ -20,7 +20,7 @@ pub(crate) use self::tokens::Tokens;
 use crate::Receiver;
 
 /// Under the 30 seconds after which Docker gives up and sends again.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PUT_TIMEOUT: Duration = Duration::from_secs(10);
 
 enum Endpoint {
     Events,
@@ -28,7 +28,7 @@ enum Endpoint {
 }
 
 impl Receiver {
-    pub(crate) async fn answer(&self, request: Request, now: Timestamp) -> Answer {
+    pub(crate) async fn receive_http(&self, request: Request, now: Timestamp) -> Answer {
         self.accept(&request, now).await.unwrap_or_else(|refusal| refusal)
     }
 
@@ -47,7 +47,8 @@ impl Receiver {
             _ => return Err(Answer::WRONG_METHOD),
         }
         let source = self.tokens.source_of(&request.token()?, self.config(), now).await?;
-        let (body, sender) = (request.body()?, request.sender(now));
+        let body = request.body()?;
+        let sender = request.sender(now);
         let mut texts = match endpoint {
             Endpoint::Events => hec::texts(&String::from_utf8_lossy(&body), &sender)?,
             Endpoint::Lines => vec![(sender, body)],
@@ -61,7 +62,7 @@ impl Receiver {
             return Err(Answer::TOO_LARGE);
         }
         self.firehose
-            .put(&self.config().stream_of(source), &mut records, PATIENCE)
+            .put(&self.config().stream_of(source), &mut records, PUT_TIMEOUT)
             .await
             .map_err(Answer::busy)?;
         Ok(Answer::SUCCESS)
@@ -83,11 +84,13 @@ fn identify_by_content(texts: &mut [(Sender, Bytes)]) {
 
 /// The texts of one request, in parts that count its lines.
 fn numbered(texts: Vec<(Sender, Bytes)>, transformer: &Transformer, time: Timestamp) -> Vec<Part> {
-    let (mut parts, mut line) = (Vec::new(), 1);
+    let mut parts = Vec::new();
+    let mut line = 1;
     for (sender, mut rest) in texts {
         while !rest.is_empty() {
             let cut = if rest.len() > PART_BYTES { part_length(transformer, &rest) } else { None };
-            let (text, position) = (rest.split_to(cut.unwrap_or(rest.len())), Position::Line(line));
+            let text = rest.split_to(cut.unwrap_or(rest.len()));
+            let position = Position::Line(line);
             line += count_lines(&text) as i64;
             parts.push(Part { sender: sender.clone(), position, time, text });
         }

@@ -14,6 +14,7 @@ use super::Answer;
 /// Lambda takes 6 MB, and logs rarely shrink more than twentyfold.
 const MAX_UNPACKED_BYTES: usize = 128 << 20;
 const MAX_QUERY_VALUE_BYTES: usize = 4096;
+/// HEC's keys that become fields. The query string gives defaults, which an event can override.
 pub(super) const METADATA: [&str; 3] = ["source", "sourcetype", "index"];
 
 #[derive(Deserialize)]
@@ -52,6 +53,7 @@ impl Request {
         self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim())
     }
 
+    /// The token in the `Authorization` header. With Basic authentication it is the password.
     pub(super) fn token(&self) -> Result<Vec<u8>, Answer> {
         let header = self.header("authorization").ok_or(Answer::NO_TOKEN)?;
         let (scheme, credentials) = header.split_once(' ').unwrap_or((header, ""));
@@ -66,7 +68,7 @@ impl Request {
         }
     }
 
-    /// Never blank.
+    /// The body, decoded and decompressed. A blank one is refused.
     pub(super) fn body(&self) -> Result<Bytes, Answer> {
         let sent = self.body.as_deref().unwrap_or_default();
         let mut body = match self.is_base64_encoded {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use silt_config::{Config, Name};
+use silt_secrets::ErrorKind;
 use subtle::ConstantTimeEq;
 use tokio::sync::Mutex;
 
@@ -19,14 +20,17 @@ const STALE: SignedDuration = SignedDuration::from_mins(15);
 const READ_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(10);
 const MIN_TOKEN_BYTES: usize = 16;
 
+/// A cache of the tokens of every source that is open to HTTP.
 #[derive(Default)]
 pub(crate) struct Tokens(Mutex<Known>);
 
 #[derive(Default)]
 struct Known {
-    /// With when they were read.
+    /// Each source's tokens, and when they were read.
     tokens: HashMap<Name, (Vec<String>, Timestamp)>,
+    /// When Secrets Manager was last asked, whether or not it answered.
     asked_at: Timestamp,
+    /// Whether some secret could not be read at that time.
     is_incomplete: bool,
 }
 
@@ -63,12 +67,21 @@ impl Tokens {
 impl Known {
     /// Every token is compared in full, so the time taken tells nothing about any of them.
     fn owners<'a>(&self, token: &[u8], config: &'a Config, now: Timestamp) -> Vec<&'a Name> {
-        let owns = |source: &&Name| {
-            let tokens = self.tokens.get(source).filter(|(_, read_at)| now.duration_since(*read_at) < STALE);
-            let tokens = tokens.into_iter().flat_map(|(tokens, _)| tokens);
-            tokens.fold(subtle::Choice::from(0), |found, own| found | own.as_bytes().ct_eq(token)).into()
-        };
-        config.sources.keys().filter(owns).collect()
+        let mut owners = Vec::new();
+        for source in config.sources.keys() {
+            let Some((tokens, read_at)) = self.tokens.get(source) else { continue };
+            if now.duration_since(*read_at) >= STALE {
+                continue;
+            }
+            let mut is_owner = subtle::Choice::from(0);
+            for own in tokens {
+                is_owner |= own.as_bytes().ct_eq(token);
+            }
+            if is_owner.into() {
+                owners.push(source);
+            }
+        }
+        owners
     }
 
     async fn refresh(&mut self, config: &Config, now: Timestamp) {
@@ -77,16 +90,18 @@ impl Known {
             let id = config.token_secret_of(source);
             (source, tokio::time::timeout(READ_TIMEOUT, Box::pin(silt_secrets::read(&id))).await)
         });
-        (self.asked_at, self.is_incomplete) = (now, false);
+        self.asked_at = now;
+        self.is_incomplete = false;
         for (source, read) in futures::future::join_all(reads).await {
             let tokens = match read {
                 Ok(Ok(secret)) => tokens_in(&secret),
-                Ok(Err(error)) if error.to_string().contains("ResourceNotFoundException") => Vec::new(),
-                failed => {
-                    let cause = failed
-                        .map_or_else(|late| Some(late.to_string()), |read| Some(read.err()?.to_string()));
-                    tracing::error!(%source, cause, "cannot read the tokens");
-                    self.is_incomplete = true;
+                Ok(Err(error)) if error.kind() == ErrorKind::NotFound => Vec::new(),
+                Ok(Err(error)) => {
+                    self.note_unread(source, &error);
+                    continue;
+                }
+                Err(timeout) => {
+                    self.note_unread(source, &timeout);
                     continue;
                 }
             };
@@ -95,6 +110,12 @@ impl Known {
             }
             self.tokens.insert(source.clone(), (tokens, now));
         }
+    }
+
+    /// The source keeps the tokens that it had, until they are [`STALE`].
+    fn note_unread(&mut self, source: &Name, cause: &dyn std::error::Error) {
+        tracing::error!(%source, %cause, "cannot read the tokens");
+        self.is_incomplete = true;
     }
 }
 

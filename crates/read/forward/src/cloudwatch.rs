@@ -13,7 +13,8 @@ use silt_config::{CloudWatchTarget, Name};
 use silt_lake::{Clock, days};
 use silt_row::Row;
 
-use crate::http::{Auth, Endpoint, Signer, failure_of};
+use crate::auth::{Auth, Signer};
+use crate::http::{Endpoint, failure_of};
 use crate::sink::{Failure, Sink, Verdict, json_of};
 
 const MAX_CALL_BYTES: usize = 1 << 20;
@@ -89,7 +90,7 @@ impl CloudWatch {
         Ok(())
     }
 
-    /// To create what exists is no failure.
+    /// Calls one action of the API. Creating something that already exists counts as success.
     async fn call(&self, action: &str, request: &(impl Serialize + Sync)) -> Result<Value, Failure> {
         let target = format!("Logs_20140328.{action}");
         let headers = [("content-type", "application/x-amz-json-1.1"), ("x-amz-target", &target)];
@@ -107,15 +108,10 @@ impl CloudWatch {
         }
     }
 
-    /// A successful call can still drop events, from either end.
+    /// Sends `events` in one call, and sets the verdict of each at its row's position.
     async fn put(&self, events: &[Event], verdicts: &mut [Verdict]) {
         let put = Put { log_group_name: &self.group, log_stream_name: &self.stream, log_events: events };
-        let outcome = self.call("PutLogEvents", &put).await.map(|reply| {
-            let index =
-                |name: &str| reply["rejectedLogEventsInfo"][name].as_u64().map(|index| index as usize);
-            let start = index("tooOldLogEventEndIndex").max(index("expiredLogEventEndIndex"));
-            start.unwrap_or(0)..index("tooNewLogEventStartIndex").unwrap_or(events.len())
-        });
+        let outcome = self.call("PutLogEvents", &put).await.map(|reply| taken_range(&reply, events.len()));
         for (index, event) in events.iter().enumerate() {
             verdicts[event.position] = match &outcome {
                 Ok(taken) if index < taken.start => Verdict::TooOld,
@@ -127,9 +123,19 @@ impl CloudWatch {
     }
 }
 
+/// Which of a call's `count` events CloudWatch kept. Those before the range were too old, and those after too new.
+fn taken_range(reply: &Value, count: usize) -> Range<usize> {
+    let index = |name: &str| reply["rejectedLogEventsInfo"][name].as_u64().map(|index| index as usize);
+    let start = index("tooOldLogEventEndIndex").max(index("expiredLogEventEndIndex")).unwrap_or(0);
+    let end = index("tooNewLogEventStartIndex").unwrap_or(count);
+    start..end
+}
+
 /// Cuts events that are in time order into what one call may hold.
 fn calls(events: &[Event]) -> Vec<Range<usize>> {
-    let (mut calls, mut bytes): (Vec<Range<usize>>, _) = (Vec::new(), 0);
+    let mut calls: Vec<Range<usize>> = Vec::new();
+    // The size of the last call, if the current event joins it.
+    let mut bytes = 0;
     for (index, event) in events.iter().enumerate() {
         bytes += event.bytes();
         match calls.last_mut() {

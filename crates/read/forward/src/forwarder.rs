@@ -11,53 +11,66 @@ use silt_query::Query;
 use silt_row::Row;
 
 use crate::cloudwatch::CloudWatch;
-use crate::delivery::Route;
 use crate::filter::Filter;
 use crate::kafka::Kafka;
 use crate::opensearch::OpenSearch;
-use crate::retry::Patience;
+use crate::retry::with_retries;
+use crate::route::Route;
 use crate::sink::{Failure, Sink};
 use crate::{Delivery, ForwardError, Result, Tally};
 
 /// After this a sink is opened afresh, which picks up a rotated secret, new partitions or a new loop.
 const SINK_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
 
+/// Sends one source's rows to one of its targets. Keep it between objects: it holds the connection, and the
+/// concurrency that the target has been found to take.
 pub struct Forwarder {
     lake_name: Name,
     source: Source,
     forward: Forward,
     route: Arc<Route>,
     clock: Clock,
-    /// With the time that it was opened.
+    /// The open sink, and when it was opened.
     sink: Option<(Arc<dyn Sink>, Timestamp)>,
 }
 
 impl Forwarder {
-    /// Nothing is contacted until it is used.
+    /// For the target that `config` calls `target` under `lake`'s source. Nothing is contacted until it is used.
     pub fn new(config: &Config, lake: SourceLake, target: &str, clock: Clock) -> Result<Self> {
         let source = config.source(&lake.source)?;
         let Some((target, forward)) = source.forward.iter().find(|(name, _)| name.as_str() == target) else {
             return Err(ForwardError::UnknownTarget { of: lake.source, target: target.to_owned() });
         };
         let mut route = Route { lake, target: target.clone(), filter: None, limit: Default::default() };
-        let filter = forward.filter.as_deref().map(Query::parse).transpose();
-        route.filter =
-            filter.map_err(|why| route.failed(Failure::Misconfigured(format!("its filter: {why}"))))?;
-        let (lake_name, forward) = (config.name.clone(), forward.clone());
-        Ok(Self { lake_name, source, forward, route: Arc::new(route), clock, sink: None })
+        if let Some(filter) = &forward.filter {
+            match Query::parse(filter) {
+                Ok(query) => route.filter = Some(query),
+                Err(why) => return Err(route.failed(Failure::Misconfigured(format!("its filter: {why}")))),
+            }
+        }
+        Ok(Self {
+            lake_name: config.name.clone(),
+            forward: forward.clone(),
+            source,
+            route: Arc::new(route),
+            clock,
+            sink: None,
+        })
     }
 
+    /// The source's part of the lake.
     pub fn lake(&self) -> &SourceLake {
         &self.route.lake
     }
 
+    /// Connects if need be, and begins a delivery of rows that the caller supplies.
     pub async fn start(&mut self) -> Result<Delivery> {
-        self.start_for("").await
+        self.start_with_prefix("").await
     }
 
     /// Sends the rows of the object at `key`, which is in the form of `raw/`.
     pub async fn send_object(&mut self, key: &str) -> Result<Tally> {
-        self.send_object_for(key, "").await
+        self.send_object_with_prefix(key, "").await
     }
 
     /// Deletes the indices that are past `hot_days`, and returns their names.
@@ -68,7 +81,7 @@ impl Forwarder {
         self.sink().await?.expire((self.clock)()).await.map_err(|failure| self.route.failed(failure))
     }
 
-    async fn start_for(&mut self, occasion: &str) -> Result<Delivery> {
+    async fn start_with_prefix(&mut self, quarantine_prefix: &str) -> Result<Delivery> {
         let sink = self.sink().await?;
         let filter = match &self.route.filter {
             Some(query) if query.field_names().next().is_some() => {
@@ -77,19 +90,21 @@ impl Forwarder {
             Some(query) => Some(Filter::new(query.clone(), Columns::default())),
             None => None,
         };
-        Ok(Delivery::new(self.route.clone(), sink, filter, occasion, (self.clock)()))
+        Ok(Delivery::new(self.route.clone(), sink, filter, quarantine_prefix, (self.clock)()))
     }
 
-    async fn send_object_for(&mut self, key: &str, occasion: &str) -> Result<Tally> {
-        let delivery = self.start_for(occasion).await?;
+    async fn send_object_with_prefix(&mut self, key: &str, quarantine_prefix: &str) -> Result<Tally> {
+        let delivery = self.start_with_prefix(quarantine_prefix).await?;
         let store = &self.route.lake.store;
         let outcome = send_rows(store.get(key).await?.bytes, &store.url(key), delivery).await;
         if let Err(ForwardError::Target { .. }) = outcome {
+            // The next object opens the sink afresh, in case a secret or the target has changed.
             self.sink = None;
         }
         outcome
     }
 
+    /// The open sink, or a new one if there is none or it is past [`SINK_LIFETIME`].
     async fn sink(&mut self) -> Result<Arc<dyn Sink>> {
         let now = (self.clock)();
         if let Some((sink, opened_at)) = &self.sink
@@ -97,17 +112,16 @@ impl Forwarder {
         {
             return Ok(sink.clone());
         }
-        let mut patience = Patience::default();
-        loop {
-            match Box::pin(self.open()).await {
-                Ok(sink) => return Ok(self.sink.insert((sink, now)).0.clone()),
-                Err(failure) => patience.wait(failure).await.map_err(|failure| self.route.failed(failure))?,
-            }
-        }
+        let opened = with_retries(|| Box::pin(self.open())).await;
+        let sink = opened.map_err(|failure| self.route.failed(failure))?;
+        self.sink = Some((sink.clone(), now));
+        Ok(sink)
     }
 
     async fn open(&self) -> std::result::Result<Arc<dyn Sink>, Failure> {
-        let (lake, source, clock) = (&self.lake_name, &self.route.lake.source, self.clock.clone());
+        let lake = &self.lake_name;
+        let source = &self.route.lake.source;
+        let clock = self.clock.clone();
         Ok(match &self.forward {
             Forward { opensearch: Some(target), .. } => {
                 Arc::new(OpenSearch::open(target, lake, source, &self.source, clock).await?)
@@ -137,8 +151,10 @@ async fn send_rows(object: Bytes, url: &str, mut delivery: Delivery) -> Result<T
 /// to `raw/`, as the lake has them already. What is refused again comes back as a new item.
 pub async fn retry_refused(config: &Config, lake: &SourceLake, item: &Item, clock: Clock) -> Result<Tally> {
     let mut forwarder = Forwarder::new(config, lake.clone(), item.note.target(), clock)?;
-    let occasion = format!("{}-", item.id);
-    let tally = forwarder.send_object_for(&quarantine::data_key(lake, &item.id), &occasion).await?;
+    // Without a prefix, rows that are refused again would get the name of the item that is removed below.
+    let quarantine_prefix = format!("{}-", item.id);
+    let tally =
+        forwarder.send_object_with_prefix(&quarantine::data_key(lake, &item.id), &quarantine_prefix).await?;
     quarantine::remove(lake, &item.id).await?;
     Ok(tally)
 }

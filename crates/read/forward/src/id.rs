@@ -8,13 +8,17 @@ use jiff::Timestamp;
 use silt_row::Row;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128, xxh3_128_with_seed};
 
+/// Of an id's 128 bits, those that hold the row's second. The rest are a hash of the row.
+const TIME_BITS: u32 = 32;
+
 /// 32 hex digits. The first are the time, since an index takes ids that are close together faster.
 pub(crate) fn row_id(row: &Row) -> String {
     // A sum, because tables keep fields in another order.
-    let fields = row.fields.iter().fold(0_u128, |sum, (name, value)| {
-        let value = respelled(row.text(*value));
-        sum.wrapping_add(xxh3_128_with_seed(value.as_bytes(), xxh3_64(row.bytes(*name))))
-    });
+    let mut fields = 0_u128;
+    for (name, value) in row.fields.iter() {
+        let value = canonical(row.text(*value));
+        fields = fields.wrapping_add(xxh3_128_with_seed(value.as_bytes(), xxh3_64(row.bytes(*name))));
+    }
     let texts = [row.host, row.service, row.message, row.parse_error, row.origin];
     let [host, service, message, parse_error, origin] =
         texts.map(|text| text.map_or(0, |text| xxh3_128(row.bytes(text))));
@@ -23,12 +27,12 @@ pub(crate) fn row_id(row: &Row) -> String {
     let parts =
         [row.ts.as_nanosecond() as u128, host, service, level, message, parse_error, fields, origin, seq];
     let hash = xxh3_128(parts.map(u128::to_le_bytes).as_flattened());
-    format!("{:08x}{:024x}", row.ts.as_second() as u32, hash >> 32)
+    format!("{:08x}{:024x}", row.ts.as_second() as u32, hash >> TIME_BITS)
 }
 
 /// One spelling for all that a typed column would store as the same value. It does not ask which fields
 /// are typed, as that can change between two sendings.
-fn respelled(value: &str) -> Cow<'_, str> {
+fn canonical(value: &str) -> Cow<'_, str> {
     if let Some(word) = ["true", "false"].into_iter().find(|word| value.eq_ignore_ascii_case(word)) {
         return word.into();
     }
@@ -43,14 +47,15 @@ fn respelled(value: &str) -> Cow<'_, str> {
         && let Ok(number) = value.parse::<f64>()
         && number.is_finite()
     {
+        // Adding zero turns -0 into 0.
         return (number + 0.0).to_string().into();
     }
     let could_be_a_time =
         value.len() >= "20260101T00Z".len() && value.as_bytes()[1..4].iter().all(u8::is_ascii_digit);
-    match could_be_a_time.then(|| value.parse::<Timestamp>()) {
-        Some(Ok(time)) => format!("@{}", time.as_millisecond()).into(),
-        _ => value.into(),
+    if could_be_a_time && let Ok(time) = value.parse::<Timestamp>() {
+        return format!("@{}", time.as_millisecond()).into();
     }
+    value.into()
 }
 
 #[cfg(test)]

@@ -18,24 +18,25 @@ use tokio::sync::OnceCell;
 
 use crate::id::row_id;
 use crate::login::Login;
-use crate::sink::{Failure, Sink, Verdict, in_time, json_of};
+use crate::sink::{Failure, Sink, Verdict, json_of, with_timeout};
 use crate::tls;
 
 /// How long the client may pause between attempts of its own, which it needs to follow a new leader.
-const CLIENT_PATIENCE: Duration = Duration::from_millis(300);
+const CLIENT_RETRY_DEADLINE: Duration = Duration::from_millis(300);
 
 pub(crate) struct Kafka {
     client: Client,
     topic: String,
     /// Each connects when it is first written to.
     partitions: Vec<(i32, OnceCell<PartitionClient>)>,
+    /// Counts batches, to choose their partition. It starts at random, so that short runs do not all use the first.
     next: AtomicUsize,
     clock: Clock,
 }
 
 impl Kafka {
     pub(crate) async fn open(target: &KafkaTarget, clock: Clock) -> Result<Self, Failure> {
-        let backoff = BackoffConfig { deadline: Some(CLIENT_PATIENCE), ..BackoffConfig::default() };
+        let backoff = BackoffConfig { deadline: Some(CLIENT_RETRY_DEADLINE), ..BackoffConfig::default() };
         let mut builder =
             ClientBuilder::new(target.brokers.clone()).client_id("silt").backoff_config(backoff);
         if target.tls {
@@ -44,8 +45,8 @@ impl Kafka {
         if let (Some(mechanism), Some(secret)) = (target.sasl, &target.secret) {
             builder = builder.sasl_config(sasl(mechanism, secret).await?);
         }
-        let client = answer(builder.build()).await?;
-        let topics = answer(client.list_topics()).await?;
+        let client = call(builder.build()).await?;
+        let topics = call(client.list_topics()).await?;
         let topic =
             topics.into_iter().find(|topic| topic.name == target.topic && !topic.partitions.is_empty());
         let topic = topic.ok_or_else(|| {
@@ -69,7 +70,8 @@ async fn sasl(mechanism: SaslMechanism, secret: &str) -> Result<SaslConfig, Fail
     })
 }
 
-async fn answer<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T, Failure> {
+/// Waits for a request to a broker, and says what its error means for a retry.
+async fn call<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T, Failure> {
     use ProtocolError::{MessageTooLarge, RecordListTooLarge, RequestTimedOut, TopicAuthorizationFailed};
     let classify = |error: Error| match error {
         Error::ServerError { protocol_error: MessageTooLarge | RecordListTooLarge, .. } => Failure::TooLarge,
@@ -79,7 +81,7 @@ async fn answer<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T,
         }
         _ => Failure::Unavailable(error.to_string()),
     };
-    in_time(async { request.await.map_err(classify) }).await
+    with_timeout(async { request.await.map_err(classify) }).await
 }
 
 #[async_trait]
@@ -93,7 +95,7 @@ impl Sink for Kafka {
         let (number, partition) =
             &self.partitions[self.next.fetch_add(1, Ordering::Relaxed) % self.partitions.len()];
         let connect =
-            || answer(self.client.partition_client(&self.topic, *number, UnknownTopicHandling::Error));
+            || call(self.client.partition_client(&self.topic, *number, UnknownTopicHandling::Error));
         let partition = partition.get_or_try_init(connect).await?;
         // Retention goes by this time, so the event's own would have old rows deleted as they arrive.
         let timestamp = DateTime::from_timestamp_millis((self.clock)().as_millisecond()).unwrap_or_default();
@@ -101,7 +103,7 @@ impl Sink for Kafka {
             let headers = [("silt-id".to_owned(), row_id(row).into_bytes())].into();
             Record { key: None, value: Some(json_of(row)), headers, timestamp }
         };
-        answer(partition.produce(rows.iter().map(record).collect(), Compression::Snappy)).await?;
+        call(partition.produce(rows.iter().map(record).collect(), Compression::Snappy)).await?;
         Ok(vec![Verdict::Taken; rows.len()])
     }
 }

@@ -1,8 +1,14 @@
 //! Sends rows on to OpenSearch, CloudWatch Logs and Kafka.
 //!
-//! A [`Forwarder`] stands for one target. Rows pushed into its [`Delivery`] are batched, and sent by a
-//! sink that speaks the target's protocol. Retries, concurrency and quarantine are the same for all sinks.
+//! A [`Forwarder`] stands for one target of one source. It starts a [`Delivery`], which filters the rows pushed
+//! into it, batches them, and ends with a [`Tally`] of what became of them. Rows that the target refuses go to
+//! quarantine, from where [`retry_refused`] sends them again.
+//!
+//! Each kind of target is a `Sink` (`sink.rs`), which speaks its protocol and makes one attempt at a batch.
+//! Retries, concurrency and quarantine are the same for all sinks.
 
+mod auth;
+mod batch;
 mod cloudwatch;
 mod delivery;
 mod error;
@@ -15,9 +21,13 @@ mod limit;
 mod login;
 mod opensearch;
 mod retry;
+mod route;
 mod sink;
+mod tally;
 mod tls;
 
-pub use delivery::{Delivery, Tally};
+pub use delivery::Delivery;
 pub use error::{ForwardError, Result};
 pub use forwarder::{Forwarder, retry_refused};
+pub use sink::Failure;
+pub use tally::Tally;

@@ -13,7 +13,7 @@ const SLOW: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Reply {
-    /// To a full batch. Smaller ones are quicker whatever the load, and say nothing about it.
+    /// The latency of a full batch. Smaller ones are quicker whatever the load, and say nothing about it.
     Took(Duration),
     Overloaded,
 }
@@ -97,9 +97,12 @@ mod tests {
     fn settle(limit: &mut Limit, server: impl Fn(usize, usize) -> Reply) -> (usize, usize) {
         let mut limits = Vec::new();
         for _ in 0..200 {
-            let (load, ticket) = (limit.allowed(), limit.ticket());
+            let load = limit.allowed();
+            let ticket = limit.ticket();
             limit.note_in_flight(load);
-            (0..load).for_each(|position| limit.observe(ticket, server(position, load)));
+            for position in 0..load {
+                limit.observe(ticket, server(position, load));
+            }
             limits.push(load);
         }
         (*limits[100..].iter().min().unwrap(), *limits[100..].iter().max().unwrap())

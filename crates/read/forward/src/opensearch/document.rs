@@ -9,11 +9,12 @@ use json_escape_simd::escape_into;
 use serde_json::{Map, Value, json};
 use silt_config::{ColumnType, Source};
 use silt_lake::looks_like_data;
-use silt_row::Row;
+use silt_row::{FixedColumn, Row};
 
 /// Lucene refuses a term over 32,766 bytes, and a character takes up to four.
 const MAX_KEYWORD_CHARACTERS: usize = 8191;
 
+/// The mapping of a source's indices. `owner` marks them as Silt's, which expiry checks before it deletes one.
 pub(super) fn mappings(source: &Source, owner: &str) -> Value {
     let keyword = json!({"type": "keyword", "ignore_above": MAX_KEYWORD_CHARACTERS});
     let lenient = |kind| json!({"type": kind, "ignore_malformed": true});
@@ -27,24 +28,29 @@ pub(super) fn mappings(source: &Source, owner: &str) -> Value {
         };
         Some((mapped_name(&field)?, mapping))
     });
+    let mut properties = json!({"fields": {"type": "object", "properties": typed.collect::<Map<_, _>>()}});
+    for column in FixedColumn::ALL {
+        let name = if column == FixedColumn::Ts { "@timestamp" } else { column.name() };
+        properties[name] = match column {
+            FixedColumn::Ts => json!({"type": "date"}),
+            // `@timestamp` carries the nanoseconds.
+            FixedColumn::TsNs => continue,
+            FixedColumn::TsGuessed => json!({"type": "boolean"}),
+            FixedColumn::Seq => json!({"type": "long"}),
+            FixedColumn::Message | FixedColumn::Attrs => json!({"type": "text"}),
+            FixedColumn::Host
+            | FixedColumn::Service
+            | FixedColumn::Level
+            | FixedColumn::ParseError
+            | FixedColumn::Origin => keyword.clone(),
+        };
+    }
     json!({
         "_meta": {"silt": owner},
         "date_detection": false,
         "numeric_detection": false,
         "dynamic_templates": [{"fields": {"path_match": "fields.*", "mapping": keyword}}],
-        "properties": {
-            "@timestamp": {"type": "date"},
-            "ts_guessed": {"type": "boolean"},
-            "host": keyword,
-            "service": keyword,
-            "level": keyword,
-            "message": {"type": "text"},
-            "parse_error": keyword,
-            "origin": keyword,
-            "seq": {"type": "long"},
-            "fields": {"type": "object", "properties": typed.collect::<Map<_, _>>()},
-            "attrs": {"type": "text"},
-        },
+        "properties": properties,
     })
 }
 
@@ -73,17 +79,15 @@ impl<'a> Documents<'a> {
         if let Some(seq) = row.seq {
             _ = write!(out, r#","seq":{seq}"#);
         }
-        let texts = [
-            (r#","host":"#, row.host),
-            (r#","service":"#, row.service),
-            (r#","message":"#, row.message),
-            (r#","parse_error":"#, row.parse_error),
-            (r#","origin":"#, row.origin),
-        ];
-        for (key, text) in texts {
-            if let Some(text) = text {
-                out.extend_from_slice(key.as_bytes());
-                escape_into(row.text(text), out);
+        for column in FixedColumn::TEXTS {
+            // The level is written above.
+            if column != FixedColumn::Level
+                && let Some(text) = row.fixed_text(column)
+            {
+                out.extend_from_slice(b",\"");
+                out.extend_from_slice(column.name().as_bytes());
+                out.extend_from_slice(b"\":");
+                escape_into(text, out);
             }
         }
         self.write_fields(row, only, out);
@@ -95,13 +99,16 @@ impl<'a> Documents<'a> {
         for (field, _) in fields() {
             self.names.entry(field).or_insert_with(|| mapped_name(field));
         }
-        let (mut mapped, mut attributes) = (BTreeMap::new(), Vec::new());
+        let mut mapped = BTreeMap::new();
+        let mut attributes = Vec::new();
         for (field, value) in fields() {
             let name =
                 self.names[field].as_deref().filter(|name| only.is_none_or(|only| only.contains(*name)));
             match name {
                 // Of `a.b` and `a_b`, the first gets the name.
-                Some(name) if !mapped.contains_key(name) => _ = mapped.insert(name, value),
+                Some(name) if !mapped.contains_key(name) => {
+                    mapped.insert(name, value);
+                }
                 _ => attributes.push(format!("{field}={value}")),
             }
         }
@@ -127,9 +134,13 @@ mod tests {
         let mut text =
             || (0..random.usize(0..4)).map(|_| random.choice(alphabet).unwrap()).collect::<String>();
         for _ in 0..500 {
-            let (mut row, message, mut line) = (Row::default(), text(), Vec::new());
+            let mut row = Row::default();
+            let message = text();
+            let mut line = Vec::new();
             row.message = Some(row.keep(&message));
-            (0..8).for_each(|_| row.push_field(&text(), &text()));
+            for _ in 0..8 {
+                row.push_field(&text(), &text());
+            }
             Documents::default().write(&row, None, &mut line);
 
             assert_eq!(line.iter().position(|byte| *byte == b'\n'), Some(line.len() - 1));

@@ -21,7 +21,8 @@ use silt_row::Row;
 use tokio::sync::Mutex;
 
 use self::document::Documents;
-use crate::http::{Auth, Endpoint, Signer, failure_of};
+use crate::auth::{Auth, Signer};
+use crate::http::{Endpoint, failure_of};
 use crate::id::row_id;
 use crate::login::Login;
 use crate::sink::{Failure, Sink, Verdict};
@@ -112,7 +113,7 @@ impl OpenSearch {
         if !status.is_success() {
             let reply: Value = serde_json::from_slice(&reply).unwrap_or_default();
             let kind = reply["error"]["type"].as_str().unwrap_or_default();
-            // Only about a bulk request could the reason quote a row.
+            // The reason for a failed bulk request could quote a row, so it is left out.
             let reason = reply["error"]["reason"].as_str().filter(|_| path != BULK).unwrap_or_default();
             let request = path.split('?').next().unwrap_or_default();
             return Err(failure_of(status, &format!("for {request} {kind} {reason}")));
@@ -181,9 +182,12 @@ impl Sink for OpenSearch {
 
     async fn send(&self, rows: &[Row]) -> Result<Vec<Verdict>, Failure> {
         let full_indices = self.full_indices.lock().await.clone();
-        let (mut documents, mut body) = (Documents::default(), Vec::new());
+        let family = &self.family;
+        let mut documents = Documents::default();
+        let mut body = Vec::new();
         for row in rows {
-            let (family, date, id) = (&self.family, date_of(row.ts), row_id(row));
+            let date = date_of(row.ts);
+            let id = row_id(row);
             _ = writeln!(body, r#"{{"create":{{"_index":"{family}.{date}","_id":"{id}"}}}}"#);
             documents.write(row, full_indices.get(&date).map(Arc::as_ref), &mut body);
         }

@@ -140,6 +140,15 @@ def test_a_new_token_opens_its_source_and_the_one_it_replaces_stops(receiver):
     assert (messages(receiver.rows()), messages(receiver.rows("other"))) == (["before"], ["after"])
 
 
+def test_a_deleted_secret_closes_its_source_though_it_can_still_be_restored(receiver):
+    assert receiver.send(b"before", "/") == OK
+    secrets = receiver.lake.aws.client("secretsmanager")
+    secrets.delete_secret(SecretId=f"silt/{receiver.lake.name}/app/tokens", RecoveryWindowInDays=7)
+    # An unknown token makes the receiver read the secrets again.
+    unknown = "Splunk unknown-0123456789abcdef"
+    wait_for(lambda: receiver.send(b"guess", "/", unknown) == receiver.send(b"after", "/") == (403, 4))
+
+
 def test_unreadable_tokens_ask_the_client_to_come_back(on_s3):
     with serve(lambda _: Reply(400, b'{"__type":"AccessDeniedException"}')) as address:
         env = {"AWS_ENDPOINT_URL_SECRETS_MANAGER": f"http://{address}"}

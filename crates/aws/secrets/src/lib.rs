@@ -17,7 +17,7 @@ pub struct SecretError {
 /// What a caller can conclude from a [`SecretError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
-    /// There is no such secret, or it has no value yet.
+    /// There is no such secret, it has no value yet, or it is being deleted.
     NotFound,
     /// The secret holds binary data.
     NotText,
@@ -54,8 +54,11 @@ pub async fn read(id: &str) -> Result<String, SecretError> {
             Some(text) => return Ok(text),
             None => Cause::NotText,
         },
-        Err(error) if error.code() == Some("ResourceNotFoundException") => Cause::NotFound(error.into()),
-        Err(error) => Cause::Unavailable(error.into()),
+        Err(error) => match error.code() {
+            // A deleted secret is kept for some days, and asking for it then is an "invalid request".
+            Some("ResourceNotFoundException" | "InvalidRequestException") => Cause::NotFound(error.into()),
+            _ => Cause::Unavailable(error.into()),
+        },
     };
     Err(SecretError { id: id.to_owned(), cause })
 }

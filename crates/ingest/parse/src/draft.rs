@@ -1,3 +1,5 @@
+//! The row that the readers of all formats fill.
+
 use std::fmt::{Display, Write};
 
 use jiff::Timestamp;
@@ -8,6 +10,7 @@ use crate::limits::{Exceeded, MAX_FIELDS};
 /// A row being filled, and what is known about it beyond its columns.
 #[derive(Default)]
 pub struct Draft {
+    /// The columns and fields found so far.
     pub row: Row,
     /// The event is past a limit, so the row is incomplete and must not be stored.
     pub exceeded: Option<Exceeded>,
@@ -15,7 +18,7 @@ pub struct Draft {
     pub objects: Vec<Text>,
     /// It is a Windows event, so its `channel` and `record_id` are the event log's own.
     pub is_windows_event: bool,
-    /// The event's text.
+    /// The row's copy of the event's text, which values point into instead of being copied again.
     copy: Copied,
     /// The JSON reader's buffer for unescaping.
     pub(crate) tape: Vec<u8>,
@@ -56,6 +59,7 @@ impl Draft {
         self.row.keep(&text.replace("\r\n", "\n"))
     }
 
+    /// Adds a field, or notes that the event has too many.
     #[inline(always)]
     pub(crate) fn push(&mut self, name: Text, value: Text) {
         if self.row.fields.len() < MAX_FIELDS {
@@ -67,7 +71,8 @@ impl Draft {
 
     #[inline(always)]
     pub(crate) fn field(&mut self, name: &str, value: &str) {
-        let (name, value) = (self.row.keep(name), self.keep(value));
+        let name = self.row.keep(name);
+        let value = self.keep(value);
         self.push(name, value);
     }
 
@@ -84,13 +89,15 @@ impl Draft {
     pub(crate) fn number(&mut self, name: &str, value: &str) {
         match value.as_bytes() {
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
-                let (name, value) = (self.row.keep(name), self.keep(value).as_literal());
+                let name = self.row.keep(name);
+                let value = self.keep(value).as_literal();
                 self.push(name, value);
             }
             _ => self.field_unless_dash(name, value),
         }
     }
 
+    /// The index of the first field called `name`.
     #[inline]
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.row.fields.iter().position(|(key, _)| self.row.bytes(*key) == name.as_bytes())
@@ -125,7 +132,8 @@ impl Draft {
         if self.row.ts_guessed {
             self.set_ts(time);
         } else if self.row.ts != time {
-            let (name, value) = (self.row.keep(name), self.keep_shown(time));
+            let name = self.row.keep(name);
+            let value = self.keep_shown(time);
             self.push(name, value);
         }
     }

@@ -2,6 +2,8 @@
 
 use silt_row::Level;
 
+const LONGEST_WORD: usize = "informational".len();
+
 /// The level that a word names, in any letter case.
 pub(crate) fn from_word(word: &str) -> Option<Level> {
     // The usual spellings first: folding the case costs more than all the comparing.
@@ -13,9 +15,11 @@ pub(crate) fn from_word(word: &str) -> Option<Level> {
         _ if !word.bytes().all(|byte| byte.is_ascii_alphabetic()) => return None,
         _ => {}
     }
-    let mut lower = [0; 13];
+    let mut lower = [0; LONGEST_WORD];
     let lower = lower.get_mut(..word.len())?;
-    lower.iter_mut().zip(word.bytes()).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    for (lower, byte) in lower.iter_mut().zip(word.bytes()) {
+        *lower = byte.to_ascii_lowercase();
+    }
     Some(match &*lower {
         b"info" | b"inf" | b"information" | b"informational" | b"logalways" => Level::Info,
         b"warn" | b"wrn" | b"warning" => Level::Warn,

@@ -1,7 +1,18 @@
 //! Cuts log text into events and reads each into a row. Nothing here touches a file, a socket or a clock.
 //!
-//! [`Parser::events`] is the way in. `frame` decides where each event ends, `json` and `format` read
-//! it into a `Draft`, and `promote` finds the time, level, message and host among its fields.
+//! A [`Parser`] is built from a source's settings. [`Parser::events`] lends its caller one [`Event`] at a
+//! time, whose [`Draft`] holds the row. The buffers behind them live in a [`Scratch`], which the caller
+//! keeps from one text to the next. `silt-transform` drives all this, and shows an example.
+//!
+//! An event passes through the modules from top to bottom. Each uses only those below it.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `frame` | Decides where each event ends, and opens batches and containers' wrappers. |
+//! | `format` | Picks a format, and reads the event into the draft. |
+//! | `promote` | Moves the time, level, message, host and service from fields to their columns. |
+//! | `json`, `windows`, `request` | Turn an object, a Windows event or an HTTP request line into fields. |
+//! | `settings`, `draft`, `time`, `level`, `scan` | Hold what all of the above share. |
 
 mod draft;
 mod event;
@@ -12,10 +23,15 @@ mod level;
 pub mod limits;
 mod parser;
 mod promote;
+mod request;
 mod scan;
+mod settings;
 mod time;
+mod windows;
 
 pub use draft::Draft;
 pub use event::{CloudWatchEvent, Event};
 pub use frame::{Scratch, same_length_utf8};
-pub use parser::{InvalidSetting, Parser};
+pub use parser::Parser;
+pub use settings::InvalidSetting;
+pub use time::InvalidTimeFormat;

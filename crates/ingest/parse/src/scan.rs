@@ -49,11 +49,12 @@ pub(crate) fn quoted(text: &str) -> Option<(&str, &str)> {
     }
 }
 
-/// For text that starts with `[`: what is inside, and what follows the matching `]`, if that is near.
+/// For text that starts with `[`: what is inside, and what follows the matching `]`, if that is near and on the same line.
 pub(crate) fn bracketed(text: &str) -> Option<(&str, &str)> {
     let text = text.strip_prefix('[')?;
+    const MAX_BYTES: usize = 200;
     let mut depth = 0;
-    for (at, byte) in text.bytes().enumerate().take(200) {
+    for (at, byte) in text.bytes().enumerate().take(MAX_BYTES) {
         match byte {
             b'[' => depth += 1,
             b']' if depth == 0 => return Some((&text[..at], &text[at + 1..])),

@@ -1,12 +1,14 @@
 //! The common and combined log formats of Apache, nginx and others.
 
-use crate::Draft;
+use crate::draft::Draft;
+use crate::request::read_request;
 use crate::scan::{digits, quoted, skip_blanks, word};
 use crate::time::{self, Clock};
 
 pub(super) fn read(line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
     let bracket = memchr::memchr(b'[', line.as_bytes())?;
-    let (who, stamped) = (line[..bracket].strip_suffix(' ')?, &line[bracket + 1..]);
+    let who = line[..bracket].strip_suffix(' ')?;
+    let stamped = &line[bracket + 1..];
     let (written, rest) = time::leading(stamped)?;
     let time_text = &stamped[..stamped.len() - rest.len()];
     let (request, rest) = quoted(rest.strip_prefix("] \"")?)?;
@@ -47,7 +49,8 @@ fn read_who(who: &str, draft: &mut Draft) -> Option<()> {
     let (mut client, mut rest) = word(clients);
     while client.ends_with(',') && !rest.is_empty() {
         let (proxy, after) = word(rest);
-        (client, rest) = (&clients[..clients.len() - rest.len() + proxy.len()], after);
+        client = &clients[..clients.len() - rest.len() + proxy.len()];
+        rest = after;
     }
     let (ident, user) = word(rest);
     // Anything else is an access line behind some other header.
@@ -59,36 +62,4 @@ fn read_who(who: &str, draft: &mut Draft) -> Option<()> {
     draft.field_unless_dash("ident", ident);
     draft.field_unless_dash("user", user);
     Some(())
-}
-
-/// `GET /path HTTP/1.1`. What scanners send in its place is kept whole.
-pub(super) fn read_request(request: &str, draft: &mut Draft) {
-    let (method, rest) = word(request);
-    if rest.is_empty() || method.is_empty() || !method.bytes().all(|byte| byte.is_ascii_uppercase()) {
-        return draft.field_unless_dash("request", request);
-    }
-    let (path, protocol) = match rest.bytes().rposition(|byte| byte == b' ') {
-        Some(space) if rest[space..].starts_with(" HTTP/") => (&rest[..space], &rest[space + 1..]),
-        _ => (rest, ""),
-    };
-    draft.field("method", method);
-    draft.field("path", path);
-    draft.field_unless_dash("protocol", protocol);
-}
-
-/// Turns the fields of Kinesis Agent's `LOGTOJSON` into those of a line read here.
-pub(crate) fn from_agent(first: usize, draft: &mut Draft) {
-    for (name, value) in draft.row.fields.split_off(first) {
-        let text = draft.row.text(value).to_owned();
-        match draft.row.text(name) {
-            "host" => draft.field_unless_dash("client_ip", &text),
-            "authuser" => draft.field_unless_dash("user", &text),
-            "request" => read_request(&text, draft),
-            "response" => draft.number("status", &text),
-            "bytes" => draft.number("bytes", &text),
-            "referer" | "referrer" => draft.field_unless_dash("referer", &text),
-            "agent" => draft.field_unless_dash("user_agent", &text),
-            _ => draft.push(name, value),
-        }
-    }
 }

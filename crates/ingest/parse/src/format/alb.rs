@@ -1,7 +1,7 @@
 //! The access logs of Application and Classic Load Balancers.
 
-use super::access;
-use crate::Draft;
+use crate::draft::Draft;
+use crate::request::read_request;
 use crate::scan::{is_number, quoted, word};
 use crate::time::{self, Clock};
 
@@ -59,6 +59,7 @@ pub(super) fn read(line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
     let (written, rest) = time::leading(stamped)?;
     let time_text = &stamped[..stamped.len() - rest.len()];
     let (balancer, mut rest) = word(rest.strip_prefix(' ')?);
+    // Before the draft is touched, check for a client's port, a processing time and a quoted request.
     word(rest).0.rsplit_once(':').filter(|(_, port)| is_number(port))?;
     let mut ahead = rest.splitn(10, ' ');
     ahead.nth(2)?.parse::<f64>().ok()?;
@@ -68,8 +69,8 @@ pub(super) fn read(line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
     draft.row.service = Some(draft.keep(balancer));
     draft.field_unless_dash("type", kind);
     for column in COLUMNS {
-        let value;
-        (value, rest) = next_value(rest);
+        let (value, after) = next_value(rest);
+        rest = after;
         match column {
             Column::Text(name) => draft.field_unless_dash(name, value),
             Column::Number(name) => draft.number(name, value),
@@ -78,7 +79,7 @@ pub(super) fn read(line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
                 draft.field_unless_dash(address_name, address.trim_matches(['[', ']']));
                 draft.number(port_name, port);
             }
-            Column::Request => access::read_request(value, draft),
+            Column::Request => read_request(value, draft),
         }
     }
     // AWS adds columns at the end from time to time.

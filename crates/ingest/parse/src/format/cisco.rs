@@ -1,8 +1,9 @@
 //! The syslog of Cisco's IOS, IOS XR, NX-OS and ASA, after its priority or a relay's header.
 
+use crate::draft::Draft;
+use crate::level;
 use crate::scan::{is_number, skip_blanks, word};
-use crate::time::{self, Clock};
-use crate::{Draft, level};
+use crate::time::{self, Clock, Written};
 
 /// The most parts that stand before the mnemonic.
 const MAX_PARTS: usize = 6;
@@ -10,8 +11,42 @@ const MAX_PARTS: usize = 6;
 /// `[counter: ][host: ][sequence: ][node:][*]time: [process: ]%FACILITY-SEVERITY-MNEMONIC: message`
 pub(super) fn read(line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
     memchr::memchr(b'%', line.as_bytes())?;
+    let Header { parts, stamp, rest } = header(line)?;
+    for (name, value) in parts {
+        match name {
+            "host" if draft.row.host.is_none() => draft.row.host = Some(draft.keep(value)),
+            _ => draft.field_unless_dash(name, value),
+        }
+    }
+    // The device's time wins over a relay's, unless the device says that its clock was never set.
+    let relay_time = (!draft.row.ts_guessed).then_some(draft.row.ts);
+    match (stamp, relay_time) {
+        (None, _) => {}
+        (Some((_, text)), Some(_)) if text.starts_with('*') => draft.field("time", text),
+        (Some((written, text)), relayed) => {
+            draft.set_time(clock.resolve(written), text);
+            if let Some(time) = relayed {
+                draft.add_wrapper_time("relay_time", time);
+            }
+        }
+    }
+    read_body(rest, draft)
+}
+
+/// What stands before the mnemonic.
+struct Header<'a> {
+    /// Each part's field name and value.
+    parts: Vec<(&'static str, &'a str)>,
+    /// The device's time, and its text.
+    stamp: Option<(Written, &'a str)>,
+    /// The line from the mnemonic on.
+    rest: &'a str,
+}
+
+/// Splits the header into its parts. Any of them can be missing, so each is known by its look.
+fn header(line: &str) -> Option<Header<'_>> {
     let mut rest = line.strip_prefix(": ").unwrap_or(line);
-    let mut parts: Vec<(&str, &str)> = Vec::new();
+    let mut parts = Vec::new();
     let mut stamp = None;
     while mnemonic(rest).is_none() {
         // `*` and `.` say that the clock is not synchronised.
@@ -45,26 +80,13 @@ pub(super) fn read(line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
         parts.push((name, part));
         rest = skip_blanks(after);
     }
-    for (name, value) in parts {
-        match name {
-            "host" if draft.row.host.is_none() => draft.row.host = Some(draft.keep(value)),
-            _ => draft.field_unless_dash(name, value),
-        }
-    }
-    match (stamp, (!draft.row.ts_guessed).then_some(draft.row.ts)) {
-        (None, _) => {}
-        (Some((_, text)), Some(_)) if text.starts_with('*') => draft.field("time", text),
-        (Some((written, text)), relayed) => {
-            draft.set_time(clock.resolve(written), text);
-            relayed.into_iter().for_each(|time| draft.add_wrapper_time("relay_time", time));
-        }
-    }
-    read_body(rest, draft)
+    Some(Header { parts, stamp, rest })
 }
 
+/// Reads text that starts with a mnemonic.
 #[inline]
 pub(super) fn read_body(text: &str, draft: &mut Draft) -> Option<()> {
-    let (facility, severity, code, message) = mnemonic(text)?;
+    let Mnemonic { facility, severity, code, message } = mnemonic(text)?;
     draft.row.service = Some(draft.keep(facility));
     draft.row.level = level::from_severity(severity);
     draft.field("mnemonic", code);
@@ -72,13 +94,23 @@ pub(super) fn read_body(text: &str, draft: &mut Draft) -> Option<()> {
     Some(())
 }
 
-/// `%LINK-3-UPDOWN: message` as its facility, severity, whole code and message.
+/// The parts of `%LINK-3-UPDOWN: message`.
+pub(super) struct Mnemonic<'a> {
+    facility: &'a str,
+    severity: u32,
+    /// All of `LINK-3-UPDOWN`.
+    code: &'a str,
+    message: &'a str,
+}
+
 #[inline]
-pub(super) fn mnemonic(text: &str) -> Option<(&str, u32, &str, &str)> {
+pub(super) fn mnemonic(text: &str) -> Option<Mnemonic<'_>> {
     let (code, rest) = word(text.strip_prefix('%')?);
-    let (code, message) =
-        code.strip_suffix(':').map(|code| (code, rest)).or_else(|| Some((code, rest.strip_prefix(": ")?)))?;
+    let (code, message) = match code.strip_suffix(':') {
+        Some(code) => (code, rest),
+        None => (code, rest.strip_prefix(": ")?),
+    };
     let mut parts = code.rsplitn(3, '-').skip(1);
     let severity = parts.next()?.parse().ok().filter(|severity| *severity < 8)?;
-    Some((parts.next()?, severity, code, message))
+    Some(Mnemonic { facility: parts.next()?, severity, code, message })
 }

@@ -1,10 +1,19 @@
 //! The text lines of AWS Lambda and its runtimes.
 
+use super::reader::ReadBody;
+use crate::draft::Draft;
+use crate::level;
 use crate::scan::{bracketed, word};
+use crate::settings::Settings;
 use crate::time::Clock;
-use crate::{Draft, Parser, level};
 
-pub(super) fn read(parser: &Parser, line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
+pub(super) fn read(
+    settings: &Settings,
+    line: &str,
+    clock: &Clock,
+    draft: &mut Draft,
+    read_body: impl ReadBody,
+) -> Option<()> {
     match word(line) {
         (kind @ ("START" | "END" | "REPORT"), rest) if rest.starts_with("RequestId: ") => {
             platform(kind, rest, draft)
@@ -12,7 +21,7 @@ pub(super) fn read(parser: &Parser, line: &str, clock: &Clock, draft: &mut Draft
         (kind @ ("INIT_START" | "INIT_REPORT" | "RESTORE_START" | "RESTORE_REPORT"), rest) => {
             platform(kind, rest, draft)
         }
-        _ => return function(parser, line, clock, draft),
+        _ => return function(settings, line, clock, draft, read_body),
     }
     Some(())
 }
@@ -34,10 +43,19 @@ fn platform(kind: &str, pairs: &str, draft: &mut Draft) {
 }
 
 /// Node.js writes time, request, level; Python writes `[level]`, time, request. Tabs come between.
-fn function(parser: &Parser, line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
+fn function(
+    settings: &Settings,
+    line: &str,
+    clock: &Clock,
+    draft: &mut Draft,
+    read_body: impl ReadBody,
+) -> Option<()> {
     memchr::memchr(b'\t', line.as_bytes())?;
     let mut parts = line.splitn(4, '\t');
-    let [first, second, third, body] = [parts.next()?, parts.next()?, parts.next()?, parts.next()?];
+    let first = parts.next()?;
+    let second = parts.next()?;
+    let third = parts.next()?;
+    let body = parts.next()?;
     let (level, time, request) = match bracketed(first) {
         Some((level, "")) => (level, second, third),
         _ => (third, first, second),
@@ -49,6 +67,6 @@ fn function(parser: &Parser, line: &str, clock: &Clock, draft: &mut Draft) -> Op
     if request != "undefined" {
         draft.field_unless_dash("request_id", request);
     }
-    super::read_body(parser, body, clock, draft);
+    read_body(settings, body, clock, draft);
     Some(())
 }

@@ -2,14 +2,15 @@
 
 use silt_row::Text;
 
-use super::Certainty;
+use super::reader::Certainty;
+use crate::draft::Draft;
 use crate::promote::{self, Survey};
 use crate::scan::{quoted, run, skip_blanks};
+use crate::settings::Settings;
 use crate::time::Clock;
-use crate::{Draft, Parser};
 
 pub(super) fn read(
-    parser: &Parser,
+    settings: &Settings,
     event: &str,
     certainty: Certainty,
     clock: &Clock,
@@ -44,9 +45,10 @@ pub(super) fn read(
         return None;
     }
     join_date_and_time(first, clock, draft);
-    promote::columns(parser, &Survey::of(draft, first), clock, draft);
+    promote::columns(settings, &Survey::of(draft, first), clock, draft);
     if !rest.is_empty() {
-        let (name, value) = (draft.row.keep("extra"), draft.keep_lines(rest.trim_ascii_start()));
+        let name = draft.row.keep("extra");
+        let value = draft.keep_lines(rest.trim_ascii_start());
         draft.push(name, value);
     }
     Some(())
@@ -78,7 +80,9 @@ fn value<'a>(text: &'a str, draft: &mut Draft) -> Option<(Text, &'a str)> {
 fn join_date_and_time(first: usize, clock: &Clock, draft: &mut Draft) -> Option<()> {
     let row = &draft.row;
     let find = |name| draft.position(name).filter(|index| *index >= first);
-    let (date, time, zone) = (find("date")?, find("time")?, find("tz").or_else(|| find("timezone")));
+    let date = find("date")?;
+    let time = find("time")?;
+    let zone = find("tz").or_else(|| find("timezone"));
     let text = |index: usize| row.text(row.fields[index].1);
     let ts = clock.read(format!("{} {} {}", text(date), text(time), zone.map_or("", text)).trim_end())?;
     draft.set_ts(ts);

@@ -1,43 +1,50 @@
 //! One reader for each format, and the choice among them. A reader that declines leaves the draft as it was.
 
-pub(crate) mod access;
+mod access;
 mod alb;
 mod cisco;
 mod lambda;
 mod logfmt;
+mod reader;
 pub(crate) mod syslog;
 pub(crate) mod text;
-pub(crate) mod windows;
 
 use silt_config::Format;
 
+use self::reader::Certainty;
+use crate::draft::Draft;
 use crate::json::{self, Fault};
+use crate::promote::{self, Dialect, Survey};
 use crate::scan::{run, skip_blanks, trim_ending};
+use crate::settings::Settings;
 use crate::time::Clock;
-use crate::{Draft, Parser};
+use crate::windows;
 
 /// Reads `event`, which is exactly one event, into the draft. Text that does not parse is kept as it is.
-pub(crate) fn read(parser: &Parser, format: Format, event: &str, clock: &Clock, draft: &mut Draft) {
+pub(crate) fn read(settings: &Settings, format: Format, event: &str, clock: &Clock, draft: &mut Draft) {
     let event = trim_ending(event.strip_prefix('\u{feff}').unwrap_or(event));
     let line = event.trim_ascii_start();
     let (found, cause) = match format {
-        Format::Auto | Format::Docker => return detect(parser, event, clock, draft),
+        Format::Auto | Format::Docker => return detect(settings, event, clock, draft),
         Format::Raw => return draft.set_message(event),
         Format::Text => {
-            return text::read(parser, event, clock, draft, Draft::set_message);
+            return text::read(settings, event, clock, draft, Draft::set_message);
         }
         Format::Json | Format::Cloudtrail | Format::Windows if line.starts_with('{') => {
-            return read_json(parser, line, clock, draft);
+            return read_json(settings, line, clock, draft);
         }
         // Lambda writes its own lines among those of a function that logs JSON.
-        Format::Json | Format::Cloudtrail => (lambda::read(parser, line, clock, draft), "not a JSON object"),
+        Format::Json | Format::Cloudtrail => {
+            (lambda::read(settings, line, clock, draft, read_body), "not a JSON object")
+        }
         Format::Windows => {
             // NXLog can send its JSON as the body of a syslog line.
-            let relayed = |draft: &mut Draft| syslog::read(parser, line, Certainty::Guessed, clock, draft);
+            let relayed =
+                |draft: &mut Draft| syslog::read(settings, line, Certainty::Guessed, clock, draft, read_body);
             (windows::read(line, clock, draft).or_else(|| relayed(draft)), "not a Windows event")
         }
-        Format::Logfmt => (logfmt::read(parser, line, Certainty::Declared, clock, draft), "not logfmt"),
-        Format::Syslog => (read_syslog(parser, line, Certainty::Declared, clock, draft), "not syslog"),
+        Format::Logfmt => (logfmt::read(settings, line, Certainty::Declared, clock, draft), "not logfmt"),
+        Format::Syslog => (read_syslog(settings, line, Certainty::Declared, clock, draft), "not syslog"),
         Format::Access => (access::read(line, clock, draft), "not an access log line"),
         Format::Alb => (alb::read(line, clock, draft), "not a load balancer log line"),
     };
@@ -46,67 +53,93 @@ pub(crate) fn read(parser: &Parser, format: Format, event: &str, clock: &Clock, 
     }
 }
 
-/// Whether the user named the format. If not, a reader asks for more evidence.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Certainty {
-    Declared,
-    Guessed,
-}
-
-fn detect(parser: &Parser, event: &str, clock: &Clock, draft: &mut Draft) {
+/// Reads an event of unknown format: tries each reader in turn, and falls back on free text.
+fn detect(settings: &Settings, event: &str, clock: &Clock, draft: &mut Draft) {
     let mut line = skip_blanks(event);
     let mut event = event;
     if let Some((service, rest)) = compose_prefix(event) {
         draft.row.service = Some(draft.keep(service));
-        (event, line) = (rest, skip_blanks(rest));
+        event = rest;
+        line = skip_blanks(rest);
     }
     if json::opens_object(line) {
-        return read_json(parser, line, clock, draft);
+        return read_json(settings, line, clock, draft);
     }
-    let found = read_syslog(parser, line, Certainty::Guessed, clock, draft)
+    let found = read_syslog(settings, line, Certainty::Guessed, clock, draft)
         .or_else(|| access::read(line, clock, draft))
         .or_else(|| alb::read(line, clock, draft))
-        .or_else(|| logfmt::read(parser, line, Certainty::Guessed, clock, draft))
+        .or_else(|| logfmt::read(settings, line, Certainty::Guessed, clock, draft))
         .or_else(|| windows::read(line, clock, draft))
-        .or_else(|| lambda::read(parser, line, clock, draft));
+        .or_else(|| lambda::read(settings, line, clock, draft, read_body));
     if found.is_none() {
-        text::read(parser, event, clock, draft, |draft, body| read_body(parser, body, clock, draft));
+        text::read(settings, event, clock, draft, |draft, body| read_body(settings, body, clock, draft));
     }
 }
 
 /// Copied from a terminal, as from `journalctl`, a line may have colours around its header.
 #[inline]
 fn read_syslog(
-    parser: &Parser,
+    settings: &Settings,
     line: &str,
     certainty: Certainty,
     clock: &Clock,
     draft: &mut Draft,
 ) -> Option<()> {
-    syslog::read(parser, line, certainty, clock, draft)
-        .or_else(|| syslog::read(parser, &text::without_colours(line)?, certainty, clock, draft))
+    syslog::read(settings, line, certainty, clock, draft, read_body)
+        .or_else(|| syslog::read(settings, &text::without_colours(line)?, certainty, clock, draft, read_body))
 }
 
-fn read_json(parser: &Parser, text: &str, clock: &Clock, draft: &mut Draft) {
-    match json::read_whole(parser, text, clock, draft) {
+fn read_json(settings: &Settings, text: &str, clock: &Clock, draft: &mut Draft) {
+    match read_whole_object(settings, text, clock, draft) {
         Ok(()) => {}
         Err(Fault::Limit(limit)) => draft.exceeded = Some(limit),
         Err(fault) => draft.set_unparsed(text, fault),
     }
 }
 
+/// Reads `text` if it is exactly one object. If not, the draft is left as it was.
+fn read_whole_object(settings: &Settings, text: &str, clock: &Clock, draft: &mut Draft) -> Result<(), Fault> {
+    let first = draft.row.fields.len();
+    let length = json::flatten(settings, text, draft).map_err(|stop| stop.fault)?;
+    if !text[length..].trim_ascii().is_empty() {
+        draft.row.fields.truncate(first);
+        return Err(Fault::Tail);
+    }
+    interpret_object(settings, &Survey::of(draft, first), clock, draft);
+    Ok(())
+}
+
+/// Fills the columns from flattened fields, and parses the line inside if an agent wrapped one.
+#[inline]
+pub(crate) fn interpret_object(settings: &Settings, survey: &Survey, clock: &Clock, draft: &mut Draft) {
+    match survey.dialect {
+        // An event that is already inside a wrapper is not unwrapped again, which bounds the recursion.
+        Dialect::Wrapper if survey.first == 0 && draft.row.fields.len() > 1 => {
+            let (_, line) = draft.row.fields.remove(survey.mark);
+            let line = draft.row.text(line).to_owned();
+            let outer = draft.row.fields.len();
+            let inner_format = if settings.format == Format::Json { Format::Auto } else { settings.format };
+            read(settings, inner_format, &line, clock, draft);
+            let inner = draft.row.fields.split_off(outer);
+            promote::columns(settings, &Survey::of(draft, 0), clock, draft);
+            draft.row.fields.extend(inner);
+        }
+        _ => promote::columns(settings, survey, clock, draft),
+    }
+}
+
 /// What follows a header is the message, unless it is an object, whose values become fields.
 #[inline]
-fn read_body(parser: &Parser, body: &str, clock: &Clock, draft: &mut Draft) {
+fn read_body(settings: &Settings, body: &str, clock: &Clock, draft: &mut Draft) {
     let object = body.strip_prefix("@cee:").map_or(body, skip_blanks);
-    let is_object = object.starts_with("{\"") && json::read_whole(parser, object, clock, draft).is_ok();
+    let is_object = object.starts_with("{\"") && read_whole_object(settings, object, clock, draft).is_ok();
     if !is_object {
         draft.set_message(body);
     }
 }
 
 /// `docker compose logs` starts each line with its service: `web-1  | `.
-pub(crate) fn compose_prefix(line: &str) -> Option<(&str, &str)> {
+fn compose_prefix(line: &str) -> Option<(&str, &str)> {
     if !line.starts_with(|c: char| c.is_ascii_lowercase()) {
         return None;
     }

@@ -1,44 +1,58 @@
 //! Syslog: RFC 5424, RFC 3164, the files that rsyslog writes, and what network devices make of them.
 
-use super::{Certainty, cisco, logfmt, read_body};
+use super::reader::{Certainty, ReadBody};
+use super::{cisco, logfmt};
+use crate::draft::Draft;
+use crate::level;
 use crate::scan::{digits, is_number, quoted, run, skip_blanks, word};
+use crate::settings::Settings;
 use crate::time::{self, Clock, Written};
-use crate::{Draft, Parser, level};
 
 const FACILITIES: [&str; 24] = [
     "kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news", "uucp", "cron", "authpriv", "ftp",
     "ntp", "audit", "alert", "clock", "local0", "local1", "local2", "local3", "local4", "local5", "local6",
     "local7",
 ];
+/// A priority is its facility times the number of severities, plus its severity.
+const SEVERITIES: [&str; 8] = ["emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"];
 
+/// Reads a line in any kind of syslog. With a priority it always succeeds, since that is proof enough.
 pub(super) fn read(
-    parser: &Parser,
+    settings: &Settings,
     line: &str,
     certainty: Certainty,
     clock: &Clock,
     draft: &mut Draft,
+    read_body: impl ReadBody,
 ) -> Option<()> {
     let Some((priority, rest)) = priority(line) else {
-        return rfc3164(parser, line, certainty, clock, draft)
+        return rfc3164(settings, line, certainty, clock, draft, read_body)
             .or_else(|| cisco::read(line, clock, draft))
-            .or_else(|| rfc5424(parser, line, clock, draft))
+            .or_else(|| rfc5424(settings, line, clock, draft, read_body))
             .or_else(|| {
-                line.starts_with("date=").then(|| logfmt::read(parser, line, certainty, clock, draft))?
+                // FortiGate writes logfmt with no header.
+                if line.starts_with("date=") {
+                    logfmt::read(settings, line, certainty, clock, draft)
+                } else {
+                    None
+                }
             });
     };
-    draft.field("facility", FACILITIES[priority as usize / 8]);
-    let found = rfc5424(parser, rest, clock, draft)
-        .or_else(|| rfc3164(parser, skip_blanks(rest), Certainty::Declared, clock, draft))
+    draft.field("facility", FACILITIES[priority as usize / SEVERITIES.len()]);
+    let found = rfc5424(settings, rest, clock, draft, read_body)
+        .or_else(|| rfc3164(settings, skip_blanks(rest), Certainty::Declared, clock, draft, read_body))
         .or_else(|| cisco::read(rest, clock, draft))
-        .or_else(|| logfmt::read(parser, rest, Certainty::Guessed, clock, draft));
+        .or_else(|| logfmt::read(settings, rest, Certainty::Guessed, clock, draft));
     if found.is_none() {
-        tag_and_body(parser, rest, clock, draft);
+        tag_and_body(settings, rest, clock, draft, read_body);
     }
     // A level that the body states is the more exact: many senders use one priority for everything.
-    let stated = level::from_severity(priority % 8);
-    if priority % 8 < 2 || draft.row.level.is_some_and(|level| Some(level) != stated) {
-        let names = ["emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"];
-        draft.field("severity", names[priority as usize % 8]);
+    let severity = priority as usize % SEVERITIES.len();
+    let stated = level::from_severity(severity as u32);
+    // The severity is kept as a field wherever the level does not tell it. `emerg` and `alert` have no level of their own.
+    let is_above_critical = severity < 2;
+    if is_above_critical || draft.row.level.is_some_and(|level| Some(level) != stated) {
+        draft.field("severity", SEVERITIES[severity]);
     }
     draft.row.level = draft.row.level.or(stated);
     Some(())
@@ -48,10 +62,20 @@ pub(super) fn read(
 #[inline]
 pub(crate) fn priority(line: &str) -> Option<(u32, &str)> {
     let (number, rest) = digits(line.strip_prefix('<')?);
-    Some((number.parse().ok().filter(|priority| *priority < 192)?, rest.strip_prefix('>')?))
+    Some((
+        number.parse().ok().filter(|priority| (*priority as usize) < FACILITIES.len() * SEVERITIES.len())?,
+        rest.strip_prefix('>')?,
+    ))
 }
 
-fn rfc5424(parser: &Parser, line: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
+/// `1 time host service pid msgid [structured data] message`
+fn rfc5424(
+    settings: &Settings,
+    line: &str,
+    clock: &Clock,
+    draft: &mut Draft,
+    read_body: impl ReadBody,
+) -> Option<()> {
     let stamped = line.strip_prefix("1 ")?;
     let (written, rest) = match stamped.strip_prefix('-') {
         Some(rest) => (None, rest),
@@ -84,7 +108,7 @@ fn rfc5424(parser: &Parser, line: &str, clock: &Clock, draft: &mut Draft) -> Opt
         rest = after;
     }
     let body = rest.strip_prefix(' ').unwrap_or(rest);
-    read_body(parser, body.strip_prefix('\u{feff}').unwrap_or(body), clock, draft);
+    read_body(settings, body.strip_prefix('\u{feff}').unwrap_or(body), clock, draft);
     Some(())
 }
 
@@ -104,8 +128,8 @@ fn structured_data<'a>(text: &'a str, draft: &mut Draft) -> Option<&'a str> {
     }
     while let Some(parameter) = rest.strip_prefix(' ') {
         let (key, after) = name(parameter)?;
-        let value;
-        (value, rest) = quoted(after.strip_prefix("=\"")?)?;
+        let (value, after_value) = quoted(after.strip_prefix("=\"")?)?;
+        rest = after_value;
         let key = draft.row.keep_joined(id, key);
         let value = if value.contains('\\') {
             draft.row.keep_with(|out| unescape(value, out))
@@ -127,11 +151,12 @@ fn unescape(value: &str, out: &mut String) {
 /// `time [host] [tag[pid]:] message`
 #[inline]
 fn rfc3164(
-    parser: &Parser,
+    settings: &Settings,
     line: &str,
     certainty: Certainty,
     clock: &Clock,
     draft: &mut Draft,
+    read_body: impl ReadBody,
 ) -> Option<()> {
     let (mut written, rest) = time::leading(line)?;
     let time_text = &line[..line.len() - rest.len()];
@@ -145,27 +170,29 @@ fn rfc3164(
         && tag(after).is_none()
         && tag(word(after).1).is_some()
     {
-        (written.year, after_time) = (year.parse().ok(), after);
+        written.year = year.parse().ok();
+        after_time = after;
     }
     let (host, after_host) = after_time.split_at(run(after_time, is_host_byte));
     let (host, rest) = match after_host.strip_prefix(' ') {
         Some(rest) if !host.is_empty() && !host.ends_with(':') => (Some(host), rest),
         _ => (None, after_time),
     };
+    // In `time INFO message`, the word after the time is not a host.
     let is_log4j = host.is_some_and(|host| level::from_word(host).is_some());
-    if is_log4j || certainty == Certainty::Guessed && !is_likely(written, time_text, host, rest) {
+    if is_log4j || certainty == Certainty::Guessed && !is_likely_syslog(written, time_text, host, rest) {
         return None;
     }
     draft.row.host = host.map(|host| draft.keep(host));
     // FortiGate behind a relay, whose own time is the better one.
-    if rest.starts_with("date=") && logfmt::read(parser, rest, Certainty::Guessed, clock, draft).is_some() {
+    if rest.starts_with("date=") && logfmt::read(settings, rest, Certainty::Guessed, clock, draft).is_some() {
         if let Some(time) = clock.resolve(written) {
             draft.add_wrapper_time("relay_time", time);
         }
         return Some(());
     }
     draft.set_time(clock.resolve(written), time_text);
-    tag_and_body(parser, rest, clock, draft);
+    tag_and_body(settings, rest, clock, draft, read_body);
     Some(())
 }
 
@@ -176,13 +203,13 @@ fn is_host_byte(byte: u8) -> bool {
 
 /// Any log line can start with a time and two words, so `auto` asks for a sign of syslog.
 #[inline]
-fn is_likely(written: Written, time_text: &str, host: Option<&str>, rest: &str) -> bool {
+fn is_likely_syslog(written: Written, time_text: &str, host: Option<&str>, rest: &str) -> bool {
     if written.year.is_none() {
         let starts_sentence =
             |word: &str| word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase);
         return host.is_some_and(|host| {
             !starts_sentence(host) || rest.starts_with(['%', ':']) || rest.starts_with("last message ")
-        }) || tag(rest).is_some_and(|(name, ..)| level::from_word(name).is_none());
+        }) || tag(rest).is_some_and(|tag| level::from_word(tag.name).is_none());
     }
     // rsyslog's files have microseconds and an offset in digits.
     let is_rsyslog = time_text.len() == "2026-01-01T00:00:00.000000+00:00".len();
@@ -193,7 +220,7 @@ fn is_likely(written: Written, time_text: &str, host: Option<&str>, rest: &str) 
                 && host.len() < 32
         })
     };
-    let is_daemon = |(name, pid, _)| {
+    let is_daemon = |Tag { name, pid, .. }| {
         is_rsyslog
             || is_number(pid)
             || matches!(name, "kernel" | "sudo")
@@ -203,24 +230,32 @@ fn is_likely(written: Written, time_text: &str, host: Option<&str>, rest: &str) 
         || cisco::mnemonic(rest.trim_start_matches([':', ' '])).is_some()
 }
 
+/// Reads what follows the host: the program that logged, if it is named, and the message.
 #[inline]
-fn tag_and_body(parser: &Parser, text: &str, clock: &Clock, draft: &mut Draft) {
+fn tag_and_body(settings: &Settings, text: &str, clock: &Clock, draft: &mut Draft, read_body: impl ReadBody) {
     if cisco::read_body(text.strip_prefix(": ").unwrap_or(text), draft).is_some() {
         return;
     }
-    let Some((name, pid, body)) = tag(text) else { return read_body(parser, text, clock, draft) };
+    let Some(Tag { name, pid, body }) = tag(text) else { return read_body(settings, text, clock, draft) };
     // A relay puts its header before a Cisco device's counter.
     if is_number(name) && pid.is_empty() {
         return cisco::read(text, clock, draft).unwrap_or_else(|| draft.set_message(text));
     }
     draft.row.service = Some(draft.keep(name));
     draft.field_unless_dash("pid", pid);
-    read_body(parser, body, clock, draft);
+    read_body(settings, body, clock, draft);
 }
 
-/// `name[pid]: body` or `name: body`
+/// The parts of `name[pid]: body` or `name: body`.
+struct Tag<'a> {
+    name: &'a str,
+    /// Empty if there is none.
+    pid: &'a str,
+    body: &'a str,
+}
+
 #[inline]
-fn tag(text: &str) -> Option<(&str, &str, &str)> {
+fn tag(text: &str) -> Option<Tag<'_>> {
     let (name, rest) =
         text.split_at(run(text, |byte| byte > b' ' && !matches!(byte, b'[' | b':' | b'"' | b'=')));
     if name.is_empty() {
@@ -234,5 +269,5 @@ fn tag(text: &str) -> Option<(&str, &str, &str)> {
         }
         None => ("", rest.strip_prefix(':').filter(|rest| rest.is_empty() || rest.starts_with(' '))?),
     };
-    Some((name, pid, rest.strip_prefix(' ').unwrap_or(rest)))
+    Some(Tag { name, pid, body: rest.strip_prefix(' ').unwrap_or(rest) })
 }

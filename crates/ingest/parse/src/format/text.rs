@@ -2,16 +2,18 @@
 
 use silt_row::Level;
 
+use crate::draft::Draft;
+use crate::level;
 use crate::scan::{bracketed, digits, is_number, run, skip_blanks, word};
+use crate::settings::Settings;
 use crate::time::{self, Clock, Written};
-use crate::{Draft, Parser, level};
 
 /// How many parts, such as a thread and a logger, may stand between the time and the level.
 const MAX_CONTEXT: usize = 3;
 
 /// Reads the header, and hands the rest to `read_body`.
 pub(super) fn read(
-    parser: &Parser,
+    settings: &Settings,
     event: &str,
     clock: &Clock,
     draft: &mut Draft,
@@ -19,14 +21,15 @@ pub(super) fn read(
 ) {
     let plain = without_colours(event);
     let text = plain.as_deref().unwrap_or(event);
-    let message = glog(text, clock, draft).unwrap_or_else(|| header(parser, text, clock, draft));
+    let message = glog(text, clock, draft).unwrap_or_else(|| header(settings, text, clock, draft));
     read_body(draft, if message.len() == text.len() { event } else { message });
 }
 
-/// Loggers that write to a terminal colour the time and the level.
+/// Removes the colour codes that loggers write to a terminal. `None` if there are none near the start.
 #[inline]
 pub(super) fn without_colours(event: &str) -> Option<String> {
-    memchr::memchr(0x1b, &event.as_bytes()[..event.len().min(64)])?;
+    const ESCAPE: u8 = 0x1b;
+    memchr::memchr(ESCAPE, &event.as_bytes()[..event.len().min(64)])?;
     let mut parts = event.split("\x1b[");
     let mut plain = parts.next()?.to_owned();
     for part in parts {
@@ -42,10 +45,10 @@ pub(crate) fn starts_with_time(line: &str) -> bool {
 }
 
 /// Reads the header and returns the message.
-fn header<'a>(parser: &Parser, event: &'a str, clock: &Clock, draft: &mut Draft) -> &'a str {
+fn header<'a>(settings: &Settings, event: &'a str, clock: &Clock, draft: &mut Draft) -> &'a str {
     // Ruby repeats the level's first letter before the time.
     let ruby = event.get(1..).and_then(|rest| rest.strip_prefix(", ")).filter(|rest| rest.starts_with('['));
-    if let Some(rest) = stamp(parser, ruby.unwrap_or(event), clock, draft) {
+    if let Some(rest) = stamp(settings, ruby.unwrap_or(event), clock, draft) {
         return level_after_time(rest, draft).unwrap_or_else(|| skip_separator(rest));
     }
     let Some((level, rest)) = level(event, false) else { return event };
@@ -58,12 +61,12 @@ fn header<'a>(parser: &Parser, event: &'a str, clock: &Clock, draft: &mut Draft)
         return &named[logger.len() + 1..];
     }
     let rest = skip_separator(rest);
-    if let Some(rest) = stamp(parser, rest, clock, draft) {
+    if let Some(rest) = stamp(settings, rest, clock, draft) {
         return skip_separator(rest);
     }
     // Cassandra and others: `INFO [main] 2026-01-01 00:00:00,000 message`.
     if let Some((thread, rest)) = bracketed(rest)
-        && let Some(rest) = stamp(parser, skip_blanks(rest), clock, draft)
+        && let Some(rest) = stamp(settings, skip_blanks(rest), clock, draft)
     {
         draft.field("thread", thread);
         return skip_separator(rest);
@@ -72,8 +75,8 @@ fn header<'a>(parser: &Parser, event: &'a str, clock: &Clock, draft: &mut Draft)
 }
 
 /// Takes a leading time, bare or in brackets, and returns what follows.
-fn stamp<'a>(parser: &Parser, text: &'a str, clock: &Clock, draft: &mut Draft) -> Option<&'a str> {
-    if let Some((ts, rest)) = parser.time_rule.leading(text, clock) {
+fn stamp<'a>(settings: &Settings, text: &'a str, clock: &Clock, draft: &mut Draft) -> Option<&'a str> {
+    if let Some((ts, rest)) = settings.time_rule.leading(text, clock) {
         draft.set_ts(ts);
         return Some(rest);
     }
@@ -116,7 +119,9 @@ fn level_after_time<'a>(text: &'a str, draft: &mut Draft) -> Option<&'a str> {
     for count in 0..=MAX_CONTEXT {
         if let Some((level, after)) = level(rest, count == 0).or_else(|| postgres_level(rest)) {
             draft.row.level = Some(level);
-            context[..count].iter().for_each(|(name, value)| draft.field_unless_dash(name, value));
+            for (name, value) in &context[..count] {
+                draft.field_unless_dash(name, value);
+            }
             return Some(skip_separator(after));
         }
         let (part, after) = context_part(rest)?;
@@ -144,13 +149,11 @@ fn qualified_level<'a>(text: &'a str, draft: &mut Draft) -> Option<&'a str> {
         Some((inside, rest)) => (inside.split_once(':')?, rest),
         None => {
             let (first, rest) = word(text);
-            (
-                first
-                    .strip_suffix(':')?
-                    .rsplit_once('.')
-                    .filter(|(_, name)| !name.contains(char::is_lowercase))?,
-                rest,
-            )
+            let (logger, name) = first.strip_suffix(':')?.rsplit_once('.')?;
+            if name.contains(char::is_lowercase) {
+                return None;
+            }
+            ((logger, name), rest)
         }
     };
     draft.row.level = Some(level::from_word(name)?);
@@ -158,6 +161,7 @@ fn qualified_level<'a>(text: &'a str, draft: &mut Draft) -> Option<&'a str> {
     Some(skip_blanks(rest))
 }
 
+/// Reads one part between the time and the level. Returns its field's name and value, and the rest.
 fn context_part(text: &str) -> Option<((&'static str, &str), &str)> {
     if let Some((inside, rest)) = bracketed(text) {
         return Some(((if is_number(inside) { "pid" } else { "thread" }, inside.trim_ascii()), rest));
@@ -193,7 +197,9 @@ fn level(text: &str, follows_time: bool) -> Option<(Level, &str)> {
 /// PostgreSQL puts two spaces after its level. The labels of follow-up lines stay in the message.
 fn postgres_level(text: &str) -> Option<(Level, &str)> {
     let (name, rest) = text.split_at(run(text, |byte| byte.is_ascii_uppercase()));
-    rest.starts_with(":  ").then_some(())?;
+    if !rest.starts_with(":  ") {
+        return None;
+    }
     match name {
         "LOG" => Some((Level::Info, rest)),
         "DETAIL" | "HINT" | "STATEMENT" | "CONTEXT" | "QUERY" => Some((Level::Info, text)),
@@ -216,7 +222,7 @@ fn glog<'a>(line: &'a str, clock: &Clock, draft: &mut Draft) -> Option<&'a str> 
     let level = level::from_letter(line.get(..1)?)?;
     let (date, rest) = digits(&line[1..]);
     let (month, day) = date.split_at_checked(2).filter(|(_, day)| day.len() == 2)?;
-    let (time, after_time) = time::clock(rest.strip_prefix(' ')?)?;
+    let (time, after_time) = time::time_of_day(rest.strip_prefix(' ')?)?;
     let (thread, rest) = word(skip_blanks(after_time));
     let (caller, message) = word(rest);
     let caller = caller.strip_suffix(']')?;

@@ -6,10 +6,11 @@ use std::ops::Range;
 use jiter::{Jiter, JiterError, Peek};
 use silt_row::Row;
 
-use super::Framer;
+use super::framer::{Framer, Unbatched};
+use crate::event::{CloudWatchEvent, Event};
 use crate::limits::MAX_REPEATED_BYTES;
 use crate::time::Clock;
-use crate::{CloudWatchEvent, Event, format, json};
+use crate::{format, json};
 
 struct Batch {
     account: String,
@@ -60,7 +61,8 @@ impl Batch {
         while let Some(name) = key {
             match name {
                 b"message" if !has_message => {
-                    (entry.message, has_message) = (json.next_str()?.to_owned(), true)
+                    entry.message = json.next_str()?.to_owned();
+                    has_message = true;
                 }
                 b"id" => entry.id = self.scalar(json)?,
                 b"timestamp" => entry.timestamp = self.scalar(json)?,
@@ -82,32 +84,33 @@ impl Batch {
     }
 }
 
-impl Framer<'_> {
-    /// Emits the events of the batch that the draft holds. Returns false if it is not a batch after all.
-    pub(super) fn cloudwatch(&mut self, span: Range<usize>) -> ControlFlow<(), bool> {
-        let (parser, draft) = (self.parser, &mut *self.draft);
-        let batch = Batch::new(&draft.row);
-        let Some(entries) = batch.entries() else { return Continue(false) };
-        let (account, group, stream) = (&*batch.account, &*batch.group, &*batch.stream);
-        for entry in &entries {
-            let clock = Clock { wrapped: self.clock.read(entry.timestamp), ..self.clock };
-            draft.start(clock.arrival, &entry.message);
-            format::read(parser, parser.format, &entry.message, &clock, draft);
-            parser.apply_time_rule(&clock, draft);
-            match clock.wrapped {
-                Some(time) => draft.add_wrapper_time("cloudwatch_time", time),
-                None => draft.field_unless_dash("cloudwatch_time", entry.timestamp),
-            }
-            json::add_fields(parser, entry.extracted, draft);
-            draft.field_unless_dash("account", account);
-            draft.field_unless_dash("log_group", group);
-            draft.field_unless_dash("log_stream", stream);
-            if let (None, Some(function)) = (draft.row.service, group.strip_prefix("/aws/lambda/")) {
-                draft.row.service = Some(draft.row.keep(function));
-            }
-            let cloudwatch = Some(CloudWatchEvent { account, group, stream, id: entry.id, json: entry.json });
-            (self.visit)(Event { span: span.clone(), raw: &entry.message, cloudwatch, draft })?;
+/// Emits the events of the batch that the draft holds.
+pub(super) fn emit_events(framer: &mut Framer, span: Range<usize>) -> ControlFlow<(), Unbatched> {
+    let settings = framer.settings;
+    let draft = &mut *framer.draft;
+    let batch = Batch::new(&draft.row);
+    let Some(entries) = batch.entries() else { return Continue(Unbatched::NotABatch) };
+    let account = &*batch.account;
+    let group = &*batch.group;
+    let stream = &*batch.stream;
+    for entry in &entries {
+        let clock = Clock { wrapped: framer.clock.read(entry.timestamp), ..framer.clock };
+        draft.start(clock.arrival, &entry.message);
+        format::read(settings, settings.format, &entry.message, &clock, draft);
+        settings.apply_time_rule(&clock, draft);
+        match clock.wrapped {
+            Some(time) => draft.add_wrapper_time("cloudwatch_time", time),
+            None => draft.field_unless_dash("cloudwatch_time", entry.timestamp),
         }
-        Continue(true)
+        json::add_fields(settings, entry.extracted, draft);
+        draft.field_unless_dash("account", account);
+        draft.field_unless_dash("log_group", group);
+        draft.field_unless_dash("log_stream", stream);
+        if let (None, Some(function)) = (draft.row.service, group.strip_prefix("/aws/lambda/")) {
+            draft.row.service = Some(draft.row.keep(function));
+        }
+        let cloudwatch = Some(CloudWatchEvent { account, group, stream, id: entry.id, json: entry.json });
+        (framer.visit)(Event { span: span.clone(), raw: &entry.message, cloudwatch, draft })?;
     }
+    Continue(Unbatched::Emitted)
 }

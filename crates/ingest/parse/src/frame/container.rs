@@ -1,37 +1,40 @@
 //! Lines that Docker or a CRI runtime wrapped, put back together into the events that a container wrote.
 
 use std::collections::VecDeque;
-use std::ops::ControlFlow::{self, Continue};
 use std::ops::Range;
 
 use jiter::Jiter;
 
-use super::Framer;
 use super::multiline::Trace;
 use crate::limits::MAX_JOINED_BYTES;
 use crate::scan::{trim_ending, word};
-use crate::time::Clock;
-use crate::{Event, Parser, format, json};
+use crate::settings::Settings;
 
 /// Docker cuts a line into pieces of this size.
-const DOCKER_PIECE_BYTES: usize = 16_384;
+pub(super) const DOCKER_PIECE_BYTES: usize = 16_384;
 /// How many later events may wait behind one whose stream has gone quiet.
 const MAX_WAITING: usize = 256;
+/// A piece with a larger buffer is freed instead of being used again.
+const MAX_SPARE_BYTES: usize = 64 << 10;
 
 /// One wrapped line, or one piece of a long line.
 #[derive(Default)]
 pub(super) struct Piece {
+    /// What the container wrote, without the wrapper.
     pub text: String,
     /// Where the event lies in the input, other streams' lines included.
     pub span: Range<usize>,
     /// The wrapped lines, once there is more than one.
     pub raw: String,
+    /// Where the runtime's time is in the input.
     pub time: Range<usize>,
+    /// Where Docker's `attrs` object is in the input. Empty if there is none.
     pub attrs: Range<usize>,
     pub is_stderr: bool,
     /// The line goes on in the next piece.
     pub is_partial: bool,
     trace: Trace,
+    /// A later event of its stream has begun, so nothing more can join this one.
     is_closed: bool,
     /// The JSON reader's buffer for unescaping.
     tape: Vec<u8>,
@@ -50,7 +53,8 @@ impl Piece {
     #[inline]
     fn read_members(&mut self, json: &mut Jiter, input: &str, start: usize) -> Option<()> {
         self.restart("");
-        let (mut stream, mut has_log) = (None, false);
+        let mut stream = None;
+        let mut has_log = false;
         let mut next = json.next_object_bytes().ok()?;
         while let Some(key) = next {
             match key {
@@ -84,14 +88,18 @@ impl Piece {
     /// Reads `2026-01-01T00:00:00.1Z stdout F text`, a line that begins at `start`.
     #[inline]
     pub(super) fn read_cri(&mut self, line: &str, start: usize) -> Option<()> {
-        line.as_bytes().get(10).filter(|byte| **byte == b'T' && line.starts_with('2'))?;
+        if line.as_bytes().get("2026-01-01".len()) != Some(&b'T') || !line.starts_with('2') {
+            return None;
+        }
         let (time, rest) = word(line);
         let (stream, rest) = word(rest);
         let is_stderr = is_stderr(stream.as_bytes())?;
         let (tag @ ("F" | "P"), text) = word(rest) else { return None };
         self.restart(text);
-        (self.is_stderr, self.is_partial) = (is_stderr, tag == "P");
-        (self.time, self.span) = (start..start + time.len(), start..start + line.len());
+        self.is_stderr = is_stderr;
+        self.is_partial = tag == "P";
+        self.time = start..start + time.len();
+        self.span = start..start + line.len();
         if !self.is_partial {
             self.text.push('\n');
         }
@@ -103,18 +111,20 @@ impl Piece {
         self.text.clear();
         self.text.push_str(text);
         self.raw.clear();
-        (self.time, self.attrs, self.is_closed) = (0..0, 0..0, false);
+        self.time = 0..0;
+        self.attrs = 0..0;
+        self.is_closed = false;
     }
 
-    /// Takes `next` in if it belongs to this event.
-    fn absorb(&mut self, parser: &Parser, input: &str, next: &Self) -> bool {
+    /// Appends `next` if it belongs to this event, and says whether it did.
+    fn absorb(&mut self, settings: &Settings, input: &str, next: &Self) -> bool {
         if self.text.len() + next.text.len() > MAX_JOINED_BYTES {
             return false;
         }
         let line = trim_ending(&next.text);
         if !self.is_partial && !line.trim_ascii_start().is_empty() {
             let is_structured = self.text.starts_with('{') && trim_ending(&self.text).ends_with('}');
-            match self.trace.continued_by(parser, line).filter(|_| !is_structured) {
+            match self.trace.continued_by(settings, line).filter(|_| !is_structured) {
                 Some(trace) => self.trace = trace,
                 None => return false,
             }
@@ -127,11 +137,13 @@ impl Piece {
             self.text.push('\n');
         }
         self.text.push_str(&next.text);
-        (self.span.end, self.is_partial) = (next.span.end, next.is_partial);
+        self.span.end = next.span.end;
+        self.is_partial = next.is_partial;
         true
     }
 }
 
+/// `None` if `stream` names neither stream.
 fn is_stderr(stream: &[u8]) -> Option<bool> {
     matches!(stream, b"stdout" | b"stderr").then_some(stream == b"stderr")
 }
@@ -153,20 +165,21 @@ impl Joiner {
 
     #[inline]
     pub(super) fn recycle(&mut self, piece: Box<Piece>) {
-        if piece.text.capacity() <= 1 << 16 {
+        if piece.text.capacity() <= MAX_SPARE_BYTES {
             self.spare.push(piece);
         }
     }
 
+    /// Joins `piece` to the last event of its stream, or else starts an event with it.
     #[inline]
-    pub(super) fn add(&mut self, parser: &Parser, input: &str, mut piece: Box<Piece>) {
+    pub(super) fn add(&mut self, settings: &Settings, input: &str, mut piece: Box<Piece>) {
         let same_stream = |open: &&mut Box<Piece>| {
             open.is_stderr == piece.is_stderr
                 && (open.attrs.is_empty() && piece.attrs.is_empty()
                     || input[open.attrs.clone()] == input[piece.attrs.clone()])
         };
         if let Some(open) = self.waiting.iter_mut().rev().find(same_stream) {
-            if open.absorb(parser, input, &piece) {
+            if open.absorb(settings, input, &piece) {
                 return self.recycle(piece);
             }
             open.is_closed = true;
@@ -190,59 +203,5 @@ impl Joiner {
 
     pub(super) fn clear(&mut self) {
         self.waiting.clear();
-    }
-}
-
-impl Framer<'_> {
-    /// Queues a container's line if `read` finds one, and returns its end.
-    #[inline]
-    pub(super) fn container(
-        &mut self,
-        read: impl FnOnce(&mut Piece, &str) -> Option<()>,
-    ) -> ControlFlow<(), Option<usize>> {
-        let mut piece = self.joiner.blank();
-        if read(&mut piece, self.text).is_none() {
-            self.joiner.recycle(piece);
-            return Continue(None);
-        }
-        let Range { start, end } = piece.span;
-        if piece.is_partial && piece.text.len() < DOCKER_PIECE_BYTES && self.text[start..].starts_with('{') {
-            piece.is_partial = *self.keeps_newlines.get_or_insert_with(|| self.text.contains("\\n\""));
-        }
-        self.joiner.add(self.parser, self.text, piece);
-        while let Some(piece) = self.joiner.pop_finished() {
-            self.emit_container(piece)?;
-        }
-        Continue(Some(end))
-    }
-
-    #[inline]
-    pub(super) fn flush_containers(&mut self, is_end: bool) -> ControlFlow<()> {
-        while let Some((is_open, piece)) = self.joiner.pop() {
-            if is_open && is_end {
-                self.unfinished.get_or_insert(piece.span.start);
-            }
-            self.emit_container(piece)?;
-        }
-        Continue(())
-    }
-
-    fn emit_container(&mut self, piece: Box<Piece>) -> ControlFlow<()> {
-        let (parser, draft) = (self.parser, &mut *self.draft);
-        let time_text = &self.text[piece.time.clone()];
-        let clock = Clock { wrapped: self.clock.read(time_text), wrapped_at_once: true, ..self.clock };
-        draft.start(clock.arrival, &piece.text);
-        draft.field("stream", if piece.is_stderr { "stderr" } else { "stdout" });
-        format::read(parser, parser.format, &piece.text, &clock, draft);
-        parser.apply_time_rule(&clock, draft);
-        match clock.wrapped {
-            Some(time) => draft.add_wrapper_time("container_time", time),
-            None => draft.field_unless_dash("container_time", time_text),
-        }
-        json::add_fields(parser, &self.text[piece.attrs.clone()], draft);
-        let raw = if piece.raw.is_empty() { &self.text[piece.span.clone()] } else { &piece.raw };
-        (self.visit)(Event { span: piece.span.clone(), raw, cloudwatch: None, draft })?;
-        self.joiner.recycle(piece);
-        Continue(())
     }
 }

@@ -5,56 +5,70 @@ use std::ops::ControlFlow::Continue;
 
 use memchr::memmem;
 
+use super::framer::{Framer, Scratch};
 use super::multiline::Trace;
-use super::{Framer, Scratch};
+use super::walk;
+use crate::event::Event;
+use crate::settings::Settings;
 use crate::time::Clock;
-use crate::{Event, Parser};
 
+/// How much of the tail is framed at first. The window grows until it holds a cut.
 const FIRST_WINDOW: usize = 64 << 10;
+const WINDOW_GROWTH: usize = 8;
+/// How much of a line is looked at to tell whether it starts an event.
+const LINE_PROBE_BYTES: usize = 200;
 /// A last line that is longer than this is taken to be glued events, which can be cut between.
 const MAX_UNFINISHED_LINE: usize = 1 << 20;
 
-pub(crate) fn safe_cut(parser: &Parser, text: &[u8], clock: Clock) -> Option<usize> {
+/// The last offset at which `text` can be cut, whatever text follows it.
+pub(crate) fn safe_cut(settings: &Settings, text: &[u8], clock: Clock) -> Option<usize> {
     let near_end = text.len().saturating_sub(MAX_UNFINISHED_LINE);
     let whole_lines = memchr::memrchr(b'\n', &text[near_end..]).map(|last| &text[..=near_end + last]);
-    let cut_in = |text: &[u8]| {
-        let mut window = FIRST_WINDOW;
-        loop {
-            let start = event_start_before(parser, text, text.len().saturating_sub(window));
-            match last_cut(parser, &text[start..], clock) {
-                Some(cut) => return Some(start + cut),
-                None if start == 0 => return None,
-                None => window = (text.len() - start) * 8,
-            }
-        }
-    };
     match whole_lines {
-        // Text whose only newline is near its start.
-        Some(lines) if lines.len() < text.len() / 2 && text[lines.len()] == b'{' => cut_in(text),
-        Some(lines) => cut_in(lines),
-        None => cut_in(text),
+        // More than half of the text is one unfinished line of objects, which can be cut between.
+        Some(lines) if lines.len() < text.len() / 2 && text[lines.len()] == b'{' => {
+            cut_in_tail(settings, clock, text)
+        }
+        Some(lines) => cut_in_tail(settings, clock, lines),
+        None => cut_in_tail(settings, clock, text),
+    }
+}
+
+/// Frames more and more of the end of `text`, until that holds a cut.
+fn cut_in_tail(settings: &Settings, clock: Clock, text: &[u8]) -> Option<usize> {
+    let mut window = FIRST_WINDOW;
+    loop {
+        let start = event_start_before(settings, text, text.len().saturating_sub(window));
+        match last_cut(settings, &text[start..], clock) {
+            Some(cut) => return Some(start + cut),
+            None if start == 0 => return None,
+            None => window = (text.len() - start) * WINDOW_GROWTH,
+        }
     }
 }
 
 /// A place at or before `limit` from which the framer sees what it would see from the start of the text.
-fn event_start_before(parser: &Parser, text: &[u8], limit: usize) -> usize {
+fn event_start_before(settings: &Settings, text: &[u8], limit: usize) -> usize {
     let near = limit.saturating_sub(MAX_UNFINISHED_LINE);
+    // Inside a Windows event in XML, only its opening tag will do.
     if let Some(xml) = memmem::rfind(&text[near..limit], b"<Event ").map(|at| near + at)
         && matches!(text[..xml].last(), None | Some(b'\n' | b'>' | b' ' | b'\t'))
         && memmem::find(&text[xml..limit], b"</Event>").is_none()
     {
         return xml;
     }
+    // Otherwise go back to a line that could not continue any event.
     let mut end = limit;
     while let Some(newline) = memchr::memrchr(b'\n', &text[..end]) {
-        let line = text[newline + 1..].iter().take(200).take_while(|byte| **byte != b'\n').count();
-        let line = String::from_utf8_lossy(&text[newline + 1..][..line]);
+        let length =
+            text[newline + 1..].iter().take(LINE_PROBE_BYTES).take_while(|byte| **byte != b'\n').count();
+        let line = String::from_utf8_lossy(&text[newline + 1..][..length]);
         let is_inside_json = match line.as_bytes().first() {
             None | Some(b' ' | b'\t' | b'\r' | b'"' | b'}' | b']' | b',') => true,
             Some(b'{' | b'[') => matches!(text[..newline].trim_ascii_end().last(), Some(b',' | b':' | b'[')),
             Some(_) => false,
         };
-        let continues = |trace: Trace| trace.continued_by(parser, line.trim_end()).is_some();
+        let continues = |trace: Trace| trace.continued_by(settings, line.trim_end()).is_some();
         if !is_inside_json && ![Trace::None, Trace::Frames, Trace::Go].into_iter().any(continues) {
             return newline + 1;
         }
@@ -64,9 +78,10 @@ fn event_start_before(parser: &Parser, text: &[u8], limit: usize) -> usize {
 }
 
 /// The last start of an event, other than the first, that no earlier event reaches past or could still reach past.
-fn last_cut(parser: &Parser, text: &[u8], clock: Clock) -> Option<usize> {
+fn last_cut(settings: &Settings, text: &[u8], clock: Clock) -> Option<usize> {
     let text = same_length_utf8(text);
     let mut cuts = Vec::new();
+    // The furthest end of any event so far.
     let mut reach = None;
     let mut visit = |event: Event| {
         if let Some(end) = reach.filter(|end| *end <= event.span.start) {
@@ -79,8 +94,8 @@ fn last_cut(parser: &Parser, text: &[u8], clock: Clock) -> Option<usize> {
         Continue(())
     };
     let mut scratch = Scratch::default();
-    let mut framer = Framer::new(parser, &text, clock, &mut scratch, &mut visit);
-    let _ = framer.run();
+    let mut framer = Framer::new(settings, &text, clock, &mut scratch, &mut visit);
+    let _ = walk::run(&mut framer);
     let unfinished = framer.unfinished.unwrap_or(text.len());
     cuts.into_iter().rfind(|cut| *cut <= unfinished)
 }

@@ -1,25 +1,25 @@
-//! Cuts text into events. JSON is framed by reading it, so that each byte is looked at once.
-
-mod cloudwatch;
-mod container;
-mod cut;
-mod lines;
-mod multiline;
-mod objects;
-mod otlp;
-mod windows;
+//! The state of a walk over one text, and the ways in which it hands events to the visitor.
 
 use std::ops::ControlFlow::{self, Continue};
 use std::ops::Range;
 
 use silt_config::Format;
 
-use self::container::Joiner;
-pub(crate) use self::cut::safe_cut;
-pub use self::cut::same_length_utf8;
-use crate::scan::skip_blanks;
+use super::container::{DOCKER_PIECE_BYTES, Joiner, Piece};
+use crate::draft::Draft;
+use crate::event::Event;
+use crate::settings::Settings;
 use crate::time::Clock;
-use crate::{Draft, Event, Parser, format};
+use crate::{format, json};
+
+/// What came of treating an object as a batch of events.
+#[derive(PartialEq, Eq)]
+pub(super) enum Unbatched {
+    /// Its events were handed to the visitor.
+    Emitted,
+    /// It only looked like a batch. The draft still holds it, to be emitted as one event.
+    NotABatch,
+}
 
 /// Buffers that are kept from one text to the next, so that a short record allocates nothing.
 #[derive(Default)]
@@ -28,148 +28,131 @@ pub struct Scratch {
     joiner: Joiner,
 }
 
-pub(crate) fn events(
-    parser: &Parser,
-    text: &str,
-    clock: Clock,
-    scratch: &mut Scratch,
-    visit: &mut dyn FnMut(Event) -> ControlFlow<()>,
-) -> ControlFlow<()> {
-    Framer::new(parser, text, clock, scratch, visit).run()
-}
-
-struct Framer<'a> {
-    parser: &'a Parser,
-    text: &'a str,
-    clock: Clock<'a>,
-    draft: &'a mut Draft,
+/// Walks one text. Methods return `Break` when the visitor wants no more events.
+pub(super) struct Framer<'a> {
+    pub settings: &'a Settings,
+    pub text: &'a str,
+    pub clock: Clock<'a>,
+    pub draft: &'a mut Draft,
     joiner: &'a mut Joiner,
-    visit: &'a mut dyn FnMut(Event) -> ControlFlow<()>,
+    pub visit: &'a mut dyn FnMut(Event) -> ControlFlow<()>,
     /// The line at this offset, already found while looking for the end of the event before it.
-    next_line: Option<(usize, &'a str)>,
+    pub next_line: Option<(usize, &'a str)>,
     /// The last event was an object, so `,` and `]` are the punctuation of a list.
-    follows_object: bool,
+    pub follows_object: bool,
     /// Whether Docker lines here end in a newline. Some agents strip it.
     keeps_newlines: Option<bool>,
     /// The start of the first event that more text could have extended.
-    unfinished: Option<usize>,
+    pub unfinished: Option<usize>,
     /// Bytes that were read as JSON in vain, and will be read again.
-    reread: usize,
+    pub reread: usize,
     /// The end of the line to which objects were last confined.
-    line_end: usize,
+    pub line_end: usize,
 }
 
 impl<'a> Framer<'a> {
-    fn new(
-        parser: &'a Parser,
+    pub(super) fn new(
+        settings: &'a Settings,
         text: &'a str,
         clock: Clock<'a>,
         Scratch { draft, joiner }: &'a mut Scratch,
         visit: &'a mut dyn FnMut(Event) -> ControlFlow<()>,
     ) -> Self {
         joiner.clear();
-        let (next_line, keeps_newlines, unfinished) = (None, None, None);
         Self {
-            parser,
+            settings,
             text,
             clock,
             draft,
             joiner,
             visit,
-            next_line,
+            next_line: None,
             follows_object: false,
-            keeps_newlines,
-            unfinished,
+            keeps_newlines: None,
+            unfinished: None,
             reread: 0,
             line_end: 0,
         }
     }
 
-    fn run(&mut self) -> ControlFlow<()> {
-        let mut at = lines::skip_blank(self.text, 0);
-        while at < self.text.len() {
-            let end = self.step(at)?;
-            at = lines::skip_blank(self.text, end);
-        }
-        self.flush_containers(true)
-    }
-
-    /// Handles whatever begins at `at`, and returns where it ends.
-    #[inline]
-    fn step(&mut self, at: usize) -> ControlFlow<(), usize> {
-        let rest = skip_blanks(&self.text[at..]);
-        let start = self.text.len() - rest.len();
-        if let Some(length) = self.list_punctuation(rest) {
-            return Continue(start + length);
-        }
-        // Blanks after an object on its line are not indentation.
-        let at = if self.follows_object && !self.text[..at].ends_with('\n') { start } else { at };
-        self.follows_object = rest.starts_with('{');
-        if self.follows_object
-            && let Some(end) = self.object(start)?
-        {
-            return Continue(end);
-        }
-        self.follows_object = false;
-        if matches!(self.parser.format, Format::Auto | Format::Windows)
-            && let Some(end) = self.windows(start)?
-        {
-            return Continue(end);
-        }
-        self.lines(at)
-    }
-
-    fn reads_json(&self) -> bool {
+    pub(super) fn reads_json(&self) -> bool {
         use Format::{Auto, Cloudtrail, Docker, Json, Windows};
-        matches!(self.parser.format, Auto | Json | Docker | Cloudtrail | Windows)
+        matches!(self.settings.format, Auto | Json | Docker | Cloudtrail | Windows)
     }
 
-    fn reads_containers(&self) -> bool {
-        self.parser.format != Format::Raw
+    pub(super) fn reads_containers(&self) -> bool {
+        self.settings.format != Format::Raw
     }
 
+    /// Parses the text at `span` as one event, and emits it.
     #[inline]
-    fn lines(&mut self, start: usize) -> ControlFlow<(), usize> {
-        if matches!(self.parser.format, Format::Auto | Format::Syslog)
-            && let Some((from, to)) = lines::counted(self.text, start)
-        {
-            self.read(from..to)?;
-            return Continue(to);
-        }
-        let line = match self.next_line {
-            Some((known, line)) if known == start => line,
-            _ => lines::line_at(self.text, start),
-        };
-        if self.reads_containers()
-            && let Some(end) = self.container(|piece, _| piece.read_cri(line, start))?
-        {
-            return Continue(end);
-        }
-        let is_one_line = matches!(self.parser.format, Format::Access | Format::Alb | Format::Raw);
-        let mut end = start + line.len();
-        if !is_one_line || self.parser.multiline.is_some() {
-            let event = lines::extend(self.parser, self.text, start, line);
-            (end, self.next_line) = (event.end, event.next);
-            if event.is_undecided {
-                self.unfinished.get_or_insert(start);
-            }
-        }
-        self.read(start..end)?;
-        Continue(end)
-    }
-
-    #[inline]
-    fn read(&mut self, span: Range<usize>) -> ControlFlow<()> {
+    pub(super) fn read(&mut self, span: Range<usize>) -> ControlFlow<()> {
         self.flush_containers(false)?;
         let event = &self.text[span.clone()];
         self.draft.start(self.clock.arrival, event);
-        format::read(self.parser, self.parser.format, event, &self.clock, self.draft);
+        format::read(self.settings, self.settings.format, event, &self.clock, self.draft);
         self.emit(span)
     }
 
+    /// Hands the visitor the event that the draft holds.
     #[inline]
-    fn emit(&mut self, span: Range<usize>) -> ControlFlow<()> {
-        self.parser.apply_time_rule(&self.clock, self.draft);
+    pub(super) fn emit(&mut self, span: Range<usize>) -> ControlFlow<()> {
+        self.settings.apply_time_rule(&self.clock, self.draft);
         (self.visit)(Event { raw: &self.text[span.clone()], span, cloudwatch: None, draft: self.draft })
+    }
+
+    /// Queues a container's line if `read` finds one, and returns its end.
+    #[inline]
+    pub(super) fn queue_container_line(
+        &mut self,
+        read: impl FnOnce(&mut Piece, &str) -> Option<()>,
+    ) -> ControlFlow<(), Option<usize>> {
+        let mut piece = self.joiner.blank();
+        if read(&mut piece, self.text).is_none() {
+            self.joiner.recycle(piece);
+            return Continue(None);
+        }
+        let Range { start, end } = piece.span;
+        // A short Docker line with no newline is partial only if the other lines here have theirs.
+        if piece.is_partial && piece.text.len() < DOCKER_PIECE_BYTES && self.text[start..].starts_with('{') {
+            piece.is_partial = *self.keeps_newlines.get_or_insert_with(|| self.text.contains("\\n\""));
+        }
+        self.joiner.add(self.settings, self.text, piece);
+        while let Some(piece) = self.joiner.pop_finished() {
+            self.emit_container(piece)?;
+        }
+        Continue(Some(end))
+    }
+
+    /// Emits every container's event that waits. `is_end` says that the text is used up, so more text could have extended them.
+    #[inline]
+    pub(super) fn flush_containers(&mut self, is_end: bool) -> ControlFlow<()> {
+        while let Some((is_open, piece)) = self.joiner.pop() {
+            if is_open && is_end {
+                self.unfinished.get_or_insert(piece.span.start);
+            }
+            self.emit_container(piece)?;
+        }
+        Continue(())
+    }
+
+    fn emit_container(&mut self, piece: Box<Piece>) -> ControlFlow<()> {
+        let settings = self.settings;
+        let draft = &mut *self.draft;
+        let time_text = &self.text[piece.time.clone()];
+        let clock = Clock { wrapped: self.clock.read(time_text), wrapped_at_once: true, ..self.clock };
+        draft.start(clock.arrival, &piece.text);
+        draft.field("stream", if piece.is_stderr { "stderr" } else { "stdout" });
+        format::read(settings, settings.format, &piece.text, &clock, draft);
+        settings.apply_time_rule(&clock, draft);
+        match clock.wrapped {
+            Some(time) => draft.add_wrapper_time("container_time", time),
+            None => draft.field_unless_dash("container_time", time_text),
+        }
+        json::add_fields(settings, &self.text[piece.attrs.clone()], draft);
+        let raw = if piece.raw.is_empty() { &self.text[piece.span.clone()] } else { &piece.raw };
+        (self.visit)(Event { span: piece.span.clone(), raw, cloudwatch: None, draft })?;
+        self.joiner.recycle(piece);
+        Continue(())
     }
 }

@@ -1,11 +1,11 @@
 //! Where lines, and events made of lines, end.
 
 use super::multiline::{Trace, has_header};
-use crate::Parser;
 use crate::format::syslog;
 use crate::format::text::starts_with_time;
 use crate::limits::MAX_JOINED_BYTES;
 use crate::scan::{digits, run, trim_ending};
+use crate::settings::Settings;
 
 /// The line that starts at `start`, without its ending.
 #[inline]
@@ -32,14 +32,22 @@ pub(super) fn line_at(text: &str, start: usize) -> &str {
 #[inline]
 pub(super) fn skip_blank(text: &str, from: usize) -> usize {
     let bytes = text.as_bytes();
-    let (mut start, mut at) = (from, from);
+    let mut start = from;
+    let mut at = from;
     loop {
         match &bytes[at..] {
             [] => return at,
             [b' ' | b'\t', ..] => at += 1,
             // 0x1E starts each record of a JSON text sequence, and 0x1A ends a DOS file.
-            [b'\n' | b'\r' | 0 | 0x1A | 0x1E, ..] => (start, at) = (at + 1, at + 1),
-            [0xEF, 0xBB, 0xBF, ..] => (start, at) = (at + 3, at + 3),
+            [b'\n' | b'\r' | 0 | 0x1A | 0x1E, ..] => {
+                at += 1;
+                start = at;
+            }
+            // A byte order mark.
+            [0xEF, 0xBB, 0xBF, ..] => {
+                at += 3;
+                start = at;
+            }
             _ => return start,
         }
     }
@@ -72,7 +80,7 @@ pub(super) struct Lines<'a> {
 
 /// Extends the line `first`, which begins at `start`, over the lines that continue it.
 #[inline]
-pub(super) fn extend<'a>(parser: &Parser, text: &'a str, start: usize, first: &str) -> Lines<'a> {
+pub(super) fn extend<'a>(settings: &Settings, text: &'a str, start: usize, first: &str) -> Lines<'a> {
     let mut end = start + first.len();
     let mut trace = Trace::after_first(first);
     loop {
@@ -82,17 +90,18 @@ pub(super) fn extend<'a>(parser: &Parser, text: &'a str, start: usize, first: &s
         }
         let line = line_at(text, next);
         let after = &text[next + line.len()..];
-        let verdict = match trace.continued_by(parser, line) {
+        let verdict = match trace.continued_by(settings, line) {
             _ if next - start > MAX_JOINED_BYTES => Verdict::Starts,
             Some(continued) => Verdict::Continues(continued),
-            None if parser.multiline.is_some() => Verdict::Starts,
+            None if settings.multiline.is_some() => Verdict::Starts,
             None if trace == Trace::Thrown => rest_of_message(line, after),
             None => go_frame(line, after),
         };
         let Verdict::Continues(continued) = verdict else {
             return Lines { end, next: Some((next, line)), is_undecided: verdict == Verdict::Undecided };
         };
-        (trace, end) = (continued, next + line.len());
+        trace = continued;
+        end = next + line.len();
     }
 }
 
@@ -104,7 +113,7 @@ enum Verdict {
     Undecided,
 }
 
-/// An exception's message is known to go on by the frames that follow it.
+/// Whether `line` continues an exception's message. It does if a stack frame follows soon, with no new header before it.
 fn rest_of_message<'a>(mut line: &'a str, mut after: &'a str) -> Verdict {
     const MAX_MESSAGE_LINES: usize = 20;
     for _ in 0..MAX_MESSAGE_LINES {

@@ -1,9 +1,9 @@
 //! Which lines belong to the event before them: stack traces, or whatever a source's pattern says.
 
-use crate::Parser;
 use crate::format::text::starts_with_time;
-use crate::format::windows::opens_xml;
 use crate::scan::{digits, run, skip_blanks};
+use crate::settings::Settings;
+use crate::windows::opens_xml;
 
 /// What the lines of an event have been so far.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -31,8 +31,8 @@ impl Trace {
 
     /// The state after `line`, which is not blank, or `None` if it starts another event.
     #[inline]
-    pub(super) fn continued_by(self, parser: &Parser, line: &str) -> Option<Self> {
-        if let Some(start) = &parser.multiline {
+    pub(super) fn continued_by(self, settings: &Settings, line: &str) -> Option<Self> {
+        if let Some(start) = &settings.multiline {
             return (!start.is_match(line)).then_some(self);
         }
         match line.as_bytes() {

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::Framer;
-use crate::Event;
+use super::framer::{Framer, Unbatched};
+use crate::event::Event;
 use crate::limits::MAX_REPEATED_BYTES;
+use crate::promote;
 
 /// The records of one scope.
 struct Group {
@@ -19,7 +20,8 @@ struct Group {
 /// `None` if `resource_logs` is not laid out as the protocol says, holds no record, or would grow too much.
 fn groups(resource_logs: &str) -> Option<Vec<Group>> {
     let resources: Vec<Map<String, Value>> = serde_json::from_str(resource_logs).ok()?;
-    let (mut groups, mut repeated) = (Vec::new(), 0);
+    let mut groups = Vec::new();
+    let mut repeated = 0;
     for resource in &resources {
         let of_resource = members(resource, "scopeLogs");
         for scope in children(resource, "scopeLogs")? {
@@ -27,7 +29,9 @@ fn groups(resource_logs: &str) -> Option<Vec<Group>> {
             let records: Vec<String> =
                 children(scope, "logRecords")?.into_iter().map(|record| members(record, "")).collect();
             repeated += shared.len() * (records.len() + 1);
-            (repeated <= MAX_REPEATED_BYTES).then_some(())?;
+            if repeated > MAX_REPEATED_BYTES {
+                return None;
+            }
             groups.push(Group { shared, records });
         }
     }
@@ -89,19 +93,23 @@ fn pair(item: &Value) -> Option<(&str, &Value)> {
     Some((item.get("key")?.as_str()?, item.get("value")?))
 }
 
-impl Framer<'_> {
-    /// Emits the records of the export that the draft holds. Returns false if it is not an export after all.
-    pub(super) fn otlp(&mut self, span: Range<usize>) -> ControlFlow<(), bool> {
-        let Some(groups) = self.draft.row.field("resourceLogs").and_then(groups) else {
-            return Continue(false);
-        };
-        for (own, group) in groups.iter().flat_map(|group| group.records.iter().map(move |own| (own, group)))
-        {
+/// Emits the records of the export that the draft holds.
+pub(super) fn emit_records(framer: &mut Framer, span: Range<usize>) -> ControlFlow<(), Unbatched> {
+    let Some(groups) = framer.draft.row.field("resourceLogs").and_then(groups) else {
+        return Continue(Unbatched::NotABatch);
+    };
+    for group in &groups {
+        for own in &group.records {
             let record = format!("{{{}}}", join(own, &group.shared));
-            self.draft.reset(self.clock.arrival);
-            self.parser.add_object(&record, self.clock.arrival, self.clock.now, self.draft);
-            (self.visit)(Event { span: span.clone(), raw: &record, cloudwatch: None, draft: self.draft })?;
+            framer.draft.reset(framer.clock.arrival);
+            promote::add_object(framer.settings, &record, &framer.clock, framer.draft);
+            (framer.visit)(Event {
+                span: span.clone(),
+                raw: &record,
+                cloudwatch: None,
+                draft: framer.draft,
+            })?;
         }
-        Continue(true)
     }
+    Continue(Unbatched::Emitted)
 }

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::{Framer, lines};
-use crate::format::windows::{agent_header, opens_xml};
+use super::framer::Framer;
+use super::lines;
 use crate::limits::MAX_JOINED_BYTES;
+use crate::windows::{agent_header, opens_xml};
 
 enum Extent {
     Whole(usize),
@@ -42,7 +43,8 @@ fn xml_wrapping(text: &str) -> Option<usize> {
 
 /// The end of the agent's event whose first line starts at `start`: the line that closes its brackets.
 fn agent_event_end(text: &str, start: usize) -> usize {
-    let (mut at, mut open) = (start, 0_isize);
+    let mut at = start;
+    let mut open = 0_isize;
     loop {
         let line = lines::line_at(text, at);
         open += line.bytes().map(|byte| isize::from(byte == b'[') - isize::from(byte == b']')).sum::<isize>();
@@ -59,29 +61,27 @@ fn agent_event_end(text: &str, start: usize) -> usize {
     }
 }
 
-impl Framer<'_> {
-    /// Handles a Windows event at `start`, if there is one, and returns its end.
-    #[inline]
-    pub(super) fn windows(&mut self, start: usize) -> ControlFlow<(), Option<usize>> {
-        let rest = &self.text[start..];
-        let end = if rest.starts_with('[') && agent_header(rest).is_some() {
-            agent_event_end(self.text, start)
-        } else if !rest.starts_with('<') {
-            return Continue(None);
-        } else if opens_xml(rest) {
-            match xml_event(rest) {
-                Extent::Whole(length) => start + length,
-                Extent::Interrupted(length) if !rest[..length].contains('\n') => start + length,
-                Extent::Interrupted(_) => return Continue(None),
-                Extent::Unfinished => {
-                    self.unfinished.get_or_insert(start);
-                    return Continue(None);
-                }
+/// Handles a Windows event at `start`, if there is one, and returns its end.
+#[inline]
+pub(super) fn frame(framer: &mut Framer, start: usize) -> ControlFlow<(), Option<usize>> {
+    let rest = &framer.text[start..];
+    let end = if rest.starts_with('[') && agent_header(rest).is_some() {
+        agent_event_end(framer.text, start)
+    } else if !rest.starts_with('<') {
+        return Continue(None);
+    } else if opens_xml(rest) {
+        match xml_event(rest) {
+            Extent::Whole(length) => start + length,
+            Extent::Interrupted(length) if !rest[..length].contains('\n') => start + length,
+            Extent::Interrupted(_) => return Continue(None),
+            Extent::Unfinished => {
+                framer.unfinished.get_or_insert(start);
+                return Continue(None);
             }
-        } else {
-            return Continue(xml_wrapping(rest).map(|length| start + length));
-        };
-        self.read(start..end)?;
-        Continue(Some(end))
-    }
+        }
+    } else {
+        return Continue(xml_wrapping(rest).map(|length| start + length));
+    };
+    framer.read(start..end)?;
+    Continue(Some(end))
 }

@@ -1,71 +1,39 @@
 //! An object's values as fields with dotted names.
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use jiter::{Jiter, Peek};
 use silt_config::Format;
 use silt_row::Text;
 
+use super::fault::{Fault, Stop};
 use super::repair;
+use crate::draft::Draft;
 use crate::limits::{Exceeded, MAX_DEPTH, MAX_NAME_BYTES};
-use crate::{Draft, Parser};
+use crate::settings::Settings;
 
 /// CloudTrail's objects whose keys differ with every API call.
-const SPRAWLING: [&str; 5] =
+const CLOUDTRAIL_PAYLOADS: [&str; 5] =
     ["requestParameters", "responseElements", "additionalEventData", "serviceEventDetails", "insightDetails"];
-
-/// Why text is not one JSON object.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
-    #[error("invalid JSON: {0}")]
-    Syntax(JsonErrorType),
-    #[error("invalid JSON: the text ends inside the object")]
-    Unfinished,
-    #[error("not a JSON object")]
-    NoObject,
-    #[error("text follows the JSON object")]
-    Tail,
-    #[error(transparent)]
-    Limit(Exceeded),
-}
-
-impl From<JiterError> for Fault {
-    #[cold]
-    fn from(error: JiterError) -> Self {
-        use JsonErrorType::{
-            EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue,
-            RecursionLimitExceeded,
-        };
-        match error.error_type {
-            JiterErrorType::WrongType { .. } => Self::NoObject,
-            JiterErrorType::JsonError(RecursionLimitExceeded) => Self::Limit(Exceeded::Depth),
-            JiterErrorType::JsonError(
-                EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue,
-            ) => Self::Unfinished,
-            JiterErrorType::JsonError(syntax) => Self::Syntax(syntax),
-        }
-    }
-}
-
-/// A fault, and how many bytes were read before it showed.
-pub(crate) struct Stop {
-    pub fault: Fault,
-    pub length: usize,
-}
 
 /// Adds the fields of the object at the start of `text`, and returns its length. On a fault it adds none.
 #[inline]
-pub(crate) fn flatten(parser: &Parser, text: &str, draft: &mut Draft) -> Result<usize, Stop> {
-    attempt(parser, text, draft).or_else(|stop| match repair::strings(text, &stop.fault) {
-        Some((repaired, length)) => {
-            attempt(parser, &repaired, draft).map(|_| length).map_err(|stop| Stop { length, ..stop })
-        }
-        None => Err(stop),
-    })
+pub(crate) fn flatten(settings: &Settings, text: &str, draft: &mut Draft) -> Result<usize, Stop> {
+    let stop = match flatten_strictly(settings, text, draft) {
+        Ok(length) => return Ok(length),
+        Err(stop) => stop,
+    };
+    let Some((repaired, length)) = repair::strings(text, &stop.fault) else { return Err(stop) };
+    // Callers need the length in `text`, not that of the repaired copy.
+    match flatten_strictly(settings, &repaired, draft) {
+        Ok(_) => Ok(length),
+        Err(stop) => Err(Stop { length, ..stop }),
+    }
 }
 
-fn attempt(parser: &Parser, text: &str, draft: &mut Draft) -> Result<usize, Stop> {
+/// [`flatten`] without repairs.
+fn flatten_strictly(settings: &Settings, text: &str, draft: &mut Draft) -> Result<usize, Stop> {
     let first = draft.row.fields.len();
     let json = Jiter::with_tape(text.as_bytes(), std::mem::take(&mut draft.tape)).with_allow_inf_nan();
-    let mut flattener = Flattener { parser, text, json, draft, name_bytes: 0 };
+    let mut flattener = Flattener { settings, text, json, draft, name_bytes: 0 };
     let outcome = flattener.object(None, 1);
     let length = flattener.json.current_index();
     draft.tape = flattener.json.into_tape();
@@ -76,10 +44,11 @@ fn attempt(parser: &Parser, text: &str, draft: &mut Draft) -> Result<usize, Stop
 }
 
 struct Flattener<'a> {
-    parser: &'a Parser,
+    settings: &'a Settings,
     text: &'a str,
     json: Jiter<'a>,
     draft: &'a mut Draft,
+    /// The length of all the names so far, which [`MAX_NAME_BYTES`] bounds.
     name_bytes: usize,
 }
 
@@ -132,14 +101,15 @@ impl Flattener<'_> {
         Ok(())
     }
 
+    /// Whether the object called `name` is stored as JSON text instead of being flattened.
     fn stays_json(&self, name: Text) -> bool {
         let row = &self.draft.row;
         let name = row.bytes(name);
         let is_cloudtrail = || {
             let mut names = row.fields.iter().take(30).map(|(name, _)| row.text(*name));
-            self.parser.format == Format::Cloudtrail || names.any(|name| name.ends_with("eventVersion"))
+            self.settings.format == Format::Cloudtrail || names.any(|name| name.ends_with("eventVersion"))
         };
-        self.parser.keep_as_json.iter().any(|kept| kept.as_bytes() == name)
-            || SPRAWLING.iter().any(|sprawling| name.ends_with(sprawling.as_bytes())) && is_cloudtrail()
+        self.settings.keep_as_json.iter().any(|kept| kept.as_bytes() == name)
+            || CLOUDTRAIL_PAYLOADS.iter().any(|payload| name.ends_with(payload.as_bytes())) && is_cloudtrail()
     }
 }

@@ -4,21 +4,33 @@ use std::fmt::Write;
 
 use jiter::JsonErrorType;
 
-use super::Fault;
+use super::fault::Fault;
 use crate::scan::quoted;
 
-/// The length of the object at the start of `text`, by its brackets alone. The error is the
-/// length of a broken one, which ends where a string spans lines or a line starts another object.
-pub(crate) fn extent(text: &str) -> Result<usize, usize> {
+/// How far an object reaches, judged by its brackets alone.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub length: usize,
+    /// If its brackets never close, it ends where a string spans lines, a line starts another object, or the text ends.
+    pub is_closed: bool,
+}
+
+/// Measures the object at the start of `text`.
+pub(crate) fn extent(text: &str) -> Extent {
     let bytes = text.as_bytes();
-    let (mut depth, mut in_string, mut at) = (0_usize, false, 0);
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut at = 0;
     loop {
-        match (*bytes.get(at).ok_or(text.len())?, in_string) {
-            (b'\n', _) if in_string || bytes.get(at + 1) == Some(&b'{') => return Err(at),
+        let Some(&byte) = bytes.get(at) else { return Extent { length: text.len(), is_closed: false } };
+        match (byte, in_string) {
+            (b'\n', _) if in_string || bytes.get(at + 1) == Some(&b'{') => {
+                return Extent { length: at, is_closed: false };
+            }
             (b'\\', true) if bytes.get(at + 1) != Some(&b'\n') => at += 1,
             (b'"', _) => in_string = !in_string,
             (b'{' | b'[', false) => depth += 1,
-            (b'}' | b']', false) if depth <= 1 => return Ok(at + 1),
+            (b'}' | b']', false) if depth <= 1 => return Extent { length: at + 1, is_closed: true },
             (b'}' | b']', false) => depth -= 1,
             _ => {}
         }
@@ -44,7 +56,7 @@ pub(super) fn strings(text: &str, fault: &Fault) -> Option<(String, usize)> {
     else {
         return None;
     };
-    let length = extent(text).ok()?;
+    let Extent { length, is_closed: true } = extent(text) else { return None };
     let mut mended = String::with_capacity(length + 16);
     let mut rest = &text[..length];
     while let Some((between, after_quote)) = rest.split_once('"') {
@@ -58,6 +70,7 @@ pub(super) fn strings(text: &str, fault: &Fault) -> Option<(String, usize)> {
     Some((mended, length))
 }
 
+/// Appends the inside of one string as valid JSON. `D800..DC00` is the first half of a surrogate pair.
 fn mend(mut string: &str, out: &mut String) {
     while let Some(at) = string.find(|c| c == '\\' || c < ' ') {
         out.push_str(&string[..at]);
@@ -80,6 +93,7 @@ fn mend(mut string: &str, out: &mut String) {
     out.push_str(string);
 }
 
+/// The value of the `\uXXXX` escape at the start of `text`.
 fn code_unit(text: &str) -> Option<u32> {
     let hex = text.strip_prefix("\\u")?.get(..4)?;
     hex.chars().try_fold(0, |unit, digit| Some(unit * 16 + digit.to_digit(16)?))

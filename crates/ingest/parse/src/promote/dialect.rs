@@ -2,9 +2,9 @@
 
 use silt_row::Level;
 
-use super::names::{Meaning, Role, Scale};
-use crate::Draft;
-use crate::format::{access, windows};
+use crate::draft::Draft;
+use crate::request::read_request;
+use crate::windows;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -61,17 +61,6 @@ impl Dialect {
         }
     }
 
-    #[inline]
-    pub(super) fn role(self, meaning: Meaning) -> Role {
-        match (self, meaning.role) {
-            _ if meaning.only_in.is_some_and(|dialect| dialect != self) => Role::None,
-            // There `host` is the client.
-            (Self::AgentAccess, Role::Host) => Role::None,
-            (Self::Gelf, Role::Level(_)) => Role::Level(Scale::Syslog),
-            (_, role) => role,
-        }
-    }
-
     /// Gives the remaining fields the names that they have in the format's native form.
     pub(super) fn finish(self, first: usize, draft: &mut Draft) {
         match self {
@@ -79,10 +68,10 @@ impl Dialect {
             Self::Serilog if draft.position("@l").is_none() => {
                 draft.row.level.get_or_insert(Level::Info);
             }
-            Self::JournalBytes => decode_message(draft).unwrap_or_default(),
-            Self::SplitTime => add_nanoseconds(draft).unwrap_or_default(),
+            Self::JournalBytes => _ = decode_message(draft),
+            Self::SplitTime => _ = add_nanoseconds(draft),
             Self::AgentSyslog => draft.rename(first, |name| (name == "processid").then_some("pid")),
-            Self::AgentAccess => access::from_agent(first, draft),
+            Self::AgentAccess => rename_agent_access_fields(first, draft),
             Self::Windows => windows::from_json(first, draft),
             _ => {}
         }
@@ -115,4 +104,21 @@ fn add_nanoseconds(draft: &mut Draft) -> Option<()> {
         row.fields.remove(index);
     }
     Some(())
+}
+
+/// Turns the fields of Kinesis Agent's `LOGTOJSON` into those of an access log line.
+fn rename_agent_access_fields(first: usize, draft: &mut Draft) {
+    for (name, value) in draft.row.fields.split_off(first) {
+        let text = draft.row.text(value).to_owned();
+        match draft.row.text(name) {
+            "host" => draft.field_unless_dash("client_ip", &text),
+            "authuser" => draft.field_unless_dash("user", &text),
+            "request" => read_request(&text, draft),
+            "response" => draft.number("status", &text),
+            "bytes" => draft.number("bytes", &text),
+            "referer" | "referrer" => draft.field_unless_dash("referer", &text),
+            "agent" => draft.field_unless_dash("user_agent", &text),
+            _ => draft.push(name, value),
+        }
+    }
 }

@@ -7,11 +7,16 @@ use silt_row::Level;
 
 pub(crate) use self::dialect::Dialect;
 use self::names::{Meaning, Role, Scale};
+use crate::draft::Draft;
+use crate::json::{self, Fault};
+use crate::level;
+use crate::settings::Settings;
 use crate::time::Clock;
-use crate::{Draft, Parser, level};
 
-/// More than any real event has. Later ones stay fields.
+/// How many well-known names of one event are considered. No real event has more; any others stay fields.
 const MAX_CANDIDATES: usize = 16;
+/// Time, level, message, host and service.
+const PROMOTED_COLUMNS: usize = 5;
 
 /// The fields of an event that have a well-known name.
 pub(crate) struct Survey {
@@ -20,6 +25,7 @@ pub(crate) struct Survey {
     pub dialect: Dialect,
     /// The index of the field that showed the dialect.
     pub mark: usize,
+    /// The first `count` are the fields that could fill a column, each with its index, best first.
     candidates: [(Meaning, u16); MAX_CANDIDATES],
     count: usize,
 }
@@ -30,42 +36,58 @@ impl Survey {
         let row = &draft.row;
         let candidates = [(Meaning::NONE, 0); MAX_CANDIDATES];
         let mut survey = Self { first, dialect: Dialect::Plain, mark: 0, candidates, count: 0 };
-        let (mut roles, mut has_rivals, mut marks) = (0, false, 0);
+        let mut roles = 0;
+        let mut has_repeated_role = false;
+        let mut marks = 0;
         for (index, (name, _)) in row.fields.iter().enumerate().skip(first) {
             let Some(meaning) = names::meaning(row.bytes(*name)) else { continue };
             if meaning.marks_dialect && survey.dialect == Dialect::Plain && marks < MAX_CANDIDATES {
                 marks += 1;
-                (survey.dialect, survey.mark) = (Dialect::marked_by(draft, first, index), index);
+                survey.dialect = Dialect::marked_by(draft, first, index);
+                survey.mark = index;
             }
             if meaning.role != Role::None && survey.count < MAX_CANDIDATES {
                 survey.candidates[survey.count] = (meaning, index as u16);
                 survey.count += 1;
-                has_rivals |= roles & meaning.role.bit() != 0;
+                has_repeated_role |= roles & meaning.role.bit() != 0;
                 roles |= meaning.role.bit();
             }
         }
-        if has_rivals {
+        if has_repeated_role {
             survey.candidates[..survey.count].sort_by_key(|(meaning, _)| meaning.rank);
         }
         survey
     }
 }
 
+/// Adds the values of a JSON object, and fills the columns that are still empty from them.
+pub(crate) fn add_object(settings: &Settings, object: &str, clock: &Clock, draft: &mut Draft) {
+    match json::flatten(settings, object, draft).map_err(|stop| stop.fault) {
+        Ok(_) => columns(settings, &Survey::of(draft, 0), clock, draft),
+        Err(Fault::Limit(limit)) => draft.exceeded = Some(limit),
+        Err(fault) => draft.set_unparsed(object, fault),
+    }
+    settings.apply_time_rule(clock, draft);
+}
+
 /// Fills each empty column from its best candidate that fits. The others stay fields.
-pub(crate) fn columns(parser: &Parser, survey: &Survey, clock: &Clock, draft: &mut Draft) {
-    let time_is_chosen = parser.time_rule.field.as_ref().is_some_and(|field| draft.position(field).is_some());
+pub(crate) fn columns(settings: &Settings, survey: &Survey, clock: &Clock, draft: &mut Draft) {
+    let time_is_chosen =
+        settings.time_rule.field.as_ref().is_some_and(|field| draft.position(field).is_some());
     let row = &mut draft.row;
-    let (mut taken, mut count) = ([0; 5], 0);
+    let mut taken = [0; PROMOTED_COLUMNS];
+    let mut count = 0;
     for (meaning, index) in &survey.candidates[..survey.count] {
         let value = row.fields[usize::from(*index)].1;
         let is_text = !value.is_literal() && !value.is_empty();
-        match survey.dialect.role(*meaning) {
+        match meaning.role_in(survey.dialect) {
             Role::Time if row.ts_guessed && !time_is_chosen => {
                 let text = row.text(value);
-                let Some(ts) = clock.read(text).or_else(|| parser.time_rule.read(text, clock)) else {
+                let Some(ts) = clock.read(text).or_else(|| settings.time_rule.read(text, clock)) else {
                     continue;
                 };
-                (row.ts, row.ts_guessed) = (ts, false);
+                row.ts = ts;
+                row.ts_guessed = false;
             }
             Role::Level(scale) if row.level.is_none() => {
                 let Some(level) = read_level(row.text(value), scale) else { continue };
@@ -92,7 +114,8 @@ pub(crate) fn remove<T: Copy>(items: &mut Vec<T>, indices: &mut [usize]) {
         indices.sort_unstable();
     }
     let Some(&first) = indices.first() else { return };
-    let (mut kept, mut pending) = (first, &*indices);
+    let mut kept = first;
+    let mut pending = &*indices;
     for index in first..items.len() {
         match pending {
             [next, rest @ ..] if *next == index => pending = rest,

@@ -1,7 +1,8 @@
 //! The field names that loggers use for each column.
 
-use super::Dialect;
+use super::dialect::Dialect;
 
+/// The column that a field can fill.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     None,
@@ -13,6 +14,7 @@ pub(super) enum Role {
 }
 
 impl Role {
+    /// The role's place in a set of roles.
     #[inline]
     pub(super) fn bit(self) -> u8 {
         match self {
@@ -37,6 +39,7 @@ pub(super) enum Scale {
     OpenTelemetry,
 }
 
+/// What a well-known field name stands for.
 #[derive(Clone, Copy)]
 pub(super) struct Meaning {
     pub role: Role,
@@ -50,6 +53,18 @@ pub(super) struct Meaning {
 
 impl Meaning {
     pub(super) const NONE: Self = Self { role: Role::None, rank: 0, only_in: None, marks_dialect: false };
+
+    /// The name's role in an event of `dialect`.
+    #[inline]
+    pub(super) fn role_in(self, dialect: Dialect) -> Role {
+        match (dialect, self.role) {
+            _ if self.only_in.is_some_and(|required| required != dialect) => Role::None,
+            // In an access log, `host` is the client.
+            (Dialect::AgentAccess, Role::Host) => Role::None,
+            (Dialect::Gelf, Role::Level(_)) => Role::Level(Scale::Syslog),
+            (_, role) => role,
+        }
+    }
 }
 
 #[inline(always)]

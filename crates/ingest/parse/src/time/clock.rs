@@ -1,28 +1,15 @@
-//! Times as logs write them, and the instants that they mean.
+//! Decides which instant a written time means, and whether to believe it.
 
-mod epoch;
-mod notation;
-mod rule;
-
-use jiff::civil::{Date, Time};
+use jiff::civil::Date;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 use silt_row::EARLIEST_TIME;
 
-pub(crate) use self::notation::{clock, leading};
-pub(crate) use self::rule::TimeRule;
+use super::epoch;
+use super::notation::{Written, leading};
 
+/// How far in the future a time may be and still be believed.
 const MAX_SECONDS_AHEAD: i64 = 24 * 3600;
-
-/// A time as it was written, which may lack a year or a zone.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Written {
-    pub year: Option<i16>,
-    pub month: i8,
-    pub day: i8,
-    pub time: Time,
-    pub offset: Option<Offset>,
-}
 
 /// What is known about an event's time before it is read.
 #[derive(Clone, Copy)]
@@ -33,7 +20,7 @@ pub(crate) struct Clock<'a> {
     pub now: Timestamp,
     /// When Docker or CloudWatch Logs took the line.
     pub wrapped: Option<Timestamp>,
-    /// A container runtime stamps a line as it is written. An agent may read it much later.
+    /// Whether `wrapped` was taken as the line was written, as a container runtime does. An agent may be much later.
     pub wrapped_at_once: bool,
 }
 
@@ -61,6 +48,7 @@ impl<'a> Clock<'a> {
         Clock { zone: &utc, ..*self }.read(text)
     }
 
+    /// Returns `time` unless it is too old to store, or over a day in the future.
     #[inline]
     pub(crate) fn plausible(&self, time: Timestamp) -> Option<Timestamp> {
         let latest = self.arrival.as_second().max(self.now.as_second()) + MAX_SECONDS_AHEAD;
@@ -83,10 +71,12 @@ impl<'a> Clock<'a> {
         self.plausible(readings.find(|time| time.as_second() <= latest)?)
     }
 
+    /// The known time that is nearest to when the event was written.
     fn reference(&self) -> Timestamp {
         self.wrapped.unwrap_or(self.arrival)
     }
 
+    /// Reads `written` in `year`. Of the two readings when clocks go back, the one nearer the reference wins.
     #[inline(always)]
     fn in_year(&self, written: Written, year: i16) -> Option<Timestamp> {
         let local = Date::new(year, written.month, written.day).ok()?.to_datetime(written.time);
@@ -107,10 +97,13 @@ impl<'a> Clock<'a> {
 
     /// A container may keep its own zone, which shows as whole quarter hours from the runtime's stamp.
     fn in_zone_of_container(&self, time: Timestamp) -> Option<Timestamp> {
+        // All in seconds.
         const QUARTER_HOUR: i64 = 900;
+        const MAX_STAMP_DELAY: i64 = 5;
+        const MAX_ZONE_OFFSET: i64 = 14 * 3600;
         let lag = self.wrapped.filter(|_| self.wrapped_at_once)?.as_second() - time.as_second();
         let shift = (lag + QUARTER_HOUR / 2).div_euclid(QUARTER_HOUR) * QUARTER_HOUR;
-        let is_zone = (lag - shift).abs() <= 5 && shift.abs() <= 14 * 3600;
+        let is_zone = (lag - shift).abs() <= MAX_STAMP_DELAY && shift.abs() <= MAX_ZONE_OFFSET;
         time.checked_add(SignedDuration::from_secs(shift)).ok().filter(|_| is_zone)
     }
 }

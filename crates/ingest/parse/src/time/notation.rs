@@ -5,7 +5,15 @@
 use jiff::civil::Time;
 use jiff::tz::Offset;
 
-use super::Written;
+/// A time as it was written, which may lack a year or a zone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Written {
+    pub year: Option<i16>,
+    pub month: i8,
+    pub day: i8,
+    pub time: Time,
+    pub offset: Option<Offset>,
+}
 
 /// The time at the start of `text`, and the rest of the text.
 #[inline]
@@ -21,11 +29,12 @@ pub(crate) fn leading(text: &str) -> Option<(Written, &str)> {
 }
 
 /// The time of day at the start of `text`, and the rest of the text.
-pub(crate) fn clock(text: &str) -> Option<(Time, &str)> {
+pub(crate) fn time_of_day(text: &str) -> Option<(Time, &str)> {
     let mut cursor = Cursor { bytes: text.as_bytes() };
-    Some((cursor.clock()?, &text[text.len() - cursor.bytes.len()..]))
+    Some((cursor.time_of_day()?, &text[text.len() - cursor.bytes.len()..]))
 }
 
+/// The text that is still unread. A step that fails may have moved it; [`Cursor::attempt`] undoes that.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
     bytes: &'a [u8],
@@ -35,37 +44,43 @@ impl Cursor<'_> {
     /// `2026-01-02T03:04:05Z`, `2026/01/02 03:04:05`, `2026 Jan 2 03:04:05`, `20260102T030405Z`.
     #[inline]
     fn year_first(&mut self) -> Option<Written> {
-        let year = Some(i16::from(self.pair()?) * 100 + i16::from(self.pair()?));
+        let year = Some(i16::from(self.two_digits()?) * 100 + i16::from(self.two_digits()?));
         let Some(separator) = self.one_of(b"-/. ") else {
-            let (month, day) = (self.pair()?, self.pair()?);
+            let month = self.two_digits()?;
+            let day = self.two_digits()?;
             self.one_of(b"T")?;
-            let time = Time::new(self.pair()?, self.pair()?, self.pair()?, self.fraction()).ok()?;
+            let time = Time::new(self.two_digits()?, self.two_digits()?, self.two_digits()?, self.fraction())
+                .ok()?;
             return Some(Written { year, month, day, time, offset: self.zone() });
         };
-        let month = if separator == b' ' { self.month()? } else { self.small().or_else(|| self.month())? };
+        let month = if separator == b' ' {
+            self.month()?
+        } else {
+            self.one_or_two_digits().or_else(|| self.month())?
+        };
         self.one_of(&[separator])?;
         self.eat(b" ");
-        let day = self.small()?;
+        let day = self.one_or_two_digits()?;
         self.one_of(b"Tt _-")?;
         self.eat(b"- ");
         self.eat(b" ");
-        Some(Written { year, month, day, time: self.clock()?, offset: self.zone() })
+        Some(Written { year, month, day, time: self.time_of_day()?, offset: self.zone() })
     }
 
     /// `02/Jan/2026:03:04:05 +0000`, `02-Jan-2026 03:04:05.678`, `1/2/2026 3:04:05 PM`.
     fn day_first(&mut self) -> Option<Written> {
-        let first = self.small()?;
+        let first = self.one_or_two_digits()?;
         let separator = self.one_of(b"/- ")?;
         let named = self.month();
         let (month, day) = match named {
             Some(month) => (month, first),
-            None => (first, self.small()?),
+            None => (first, self.one_or_two_digits()?),
         };
         self.one_of(&[separator])?;
         let year = Some(self.year()?);
         self.one_of(b": ")?;
         let before = self.bytes;
-        let time = self.clock()?;
+        let time = self.time_of_day()?;
         let is_american = before[..before.len() - self.bytes.len()].ends_with(b"M");
         (named.is_some() || is_american).then(|| Written { year, month, day, time, offset: self.zone() })
     }
@@ -77,7 +92,9 @@ impl Cursor<'_> {
         let has_weekday = month.is_none();
         if has_weekday {
             let (name, rest) = self.bytes.split_first_chunk()?;
-            matches!(name, b"Mon" | b"Tue" | b"Wed" | b"Thu" | b"Fri" | b"Sat" | b"Sun").then_some(())?;
+            if !matches!(name, b"Mon" | b"Tue" | b"Wed" | b"Thu" | b"Fri" | b"Sat" | b"Sun") {
+                return None;
+            }
             self.bytes = rest;
             self.eat(b",");
             self.one_of(b" ")?;
@@ -86,11 +103,11 @@ impl Cursor<'_> {
         let Some(month) = month else { return self.day_first() };
         self.one_of(b" ")?;
         self.eat(b" ");
-        let day = self.small()?;
+        let day = self.one_or_two_digits()?;
         self.eat(b",");
         let year = self.attempt(Self::spaced_year);
         self.one_of(b" ")?;
-        let time = self.clock()?;
+        let time = self.time_of_day()?;
         // In syslog the host comes next, and it may be called `UTC` or `2020`.
         let mut ahead = *self;
         let offset = ahead.zone();
@@ -103,12 +120,13 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    fn clock(&mut self) -> Option<Time> {
-        let mut hour = self.small()?;
+    fn time_of_day(&mut self) -> Option<Time> {
+        let mut hour = self.one_or_two_digits()?;
         self.one_of(b":")?;
-        let minute = self.pair()?;
+        let minute = self.two_digits()?;
         // A leap second is read as the second before it.
-        let second = if self.eat(b":") { self.pair().filter(|second| *second <= 60)?.min(59) } else { 0 };
+        let second =
+            if self.eat(b":") { self.two_digits().filter(|second| *second <= 60)?.min(59) } else { 0 };
         let nanos = self.fraction();
         if let [b' ', half @ (b'A' | b'P'), b'M', rest @ ..] = self.bytes
             && ends_word(rest)
@@ -120,6 +138,7 @@ impl Cursor<'_> {
         Time::new(hour, minute, second, nanos).ok()
     }
 
+    /// Reads a fraction of a second, as nanoseconds. Returns 0 if there is none.
     #[inline(always)]
     fn fraction(&mut self) -> i32 {
         let ([b'.' | b',', b'0'..=b'9', ..] | [b':', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b' ' | b']', ..]) =
@@ -129,7 +148,8 @@ impl Cursor<'_> {
         };
         const SCALE: [i32; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
         self.bytes = &self.bytes[1..];
-        let (mut value, mut count) = (0, 0);
+        let mut value = 0;
+        let mut count = 0;
         while let [digit @ b'0'..=b'9', rest @ ..] = self.bytes {
             if count < 9 {
                 value = value * 10 + i32::from(digit - b'0');
@@ -155,10 +175,10 @@ impl Cursor<'_> {
 
     fn offset(&mut self) -> Option<Offset> {
         let sign = if self.one_of(b"+-")? == b'-' { -1 } else { 1 };
-        let hours = self.pair().filter(|hours| *hours <= 14)?;
+        let hours = self.two_digits().filter(|hours| *hours <= 14)?;
         let minutes = self.attempt(|cursor| {
             cursor.eat(b":");
-            cursor.pair().filter(|minutes| *minutes < 60)
+            cursor.two_digits().filter(|minutes| *minutes < 60)
         });
         Offset::from_seconds(sign * (i32::from(hours) * 3600 + i32::from(minutes.unwrap_or(0)) * 60)).ok()
     }
@@ -193,7 +213,8 @@ impl Cursor<'_> {
     #[inline(always)]
     fn month(&mut self) -> Option<i8> {
         let (name, rest) = self.bytes.split_first_chunk::<3>()?;
-        let month = match &[name[0] | 0x20, name[1] | 0x20, name[2] | 0x20] {
+        const LOWER_CASE_BIT: u8 = 0x20;
+        let month = match &[name[0] | LOWER_CASE_BIT, name[1] | LOWER_CASE_BIT, name[2] | LOWER_CASE_BIT] {
             b"jan" => 1,
             b"feb" => 2,
             b"mar" => 3,
@@ -220,22 +241,20 @@ impl Cursor<'_> {
 
     #[inline]
     fn year(&mut self) -> Option<i16> {
-        let century = self.pair().filter(|century| matches!(century, 19 | 20))?;
-        Some(i16::from(century) * 100 + i16::from(self.pair()?))
+        let century = self.two_digits().filter(|century| matches!(century, 19 | 20))?;
+        Some(i16::from(century) * 100 + i16::from(self.two_digits()?))
     }
 
-    /// Two digits.
     #[inline(always)]
-    fn pair(&mut self) -> Option<i8> {
+    fn two_digits(&mut self) -> Option<i8> {
         let [tens @ b'0'..=b'9', ones @ b'0'..=b'9', rest @ ..] = self.bytes else { return None };
         self.bytes = rest;
         Some(((tens - b'0') * 10 + (ones - b'0')) as i8)
     }
 
-    /// One or two digits.
     #[inline]
-    fn small(&mut self) -> Option<i8> {
-        self.pair().or_else(|| Some((self.one_of(b"0123456789")? - b'0') as i8))
+    fn one_or_two_digits(&mut self) -> Option<i8> {
+        self.two_digits().or_else(|| Some((self.one_of(b"0123456789")? - b'0') as i8))
     }
 
     #[inline]
@@ -246,9 +265,12 @@ impl Cursor<'_> {
         Some(*first)
     }
 
+    /// Skips `literal` if it comes next, and says whether it did.
     #[inline]
     fn eat<const N: usize>(&mut self, literal: &[u8; N]) -> bool {
-        self.bytes.strip_prefix(literal).map(|rest| self.bytes = rest).is_some()
+        let Some(rest) = self.bytes.strip_prefix(literal) else { return false };
+        self.bytes = rest;
+        true
     }
 
     /// Moves on only if `step` succeeds.

@@ -3,7 +3,23 @@
 use jiff::Timestamp;
 use jiff::fmt::strtime::BrokenDownTime;
 
-use super::{Clock, Written, epoch};
+use super::clock::Clock;
+use super::epoch;
+use super::notation::Written;
+
+/// Why a `timestamp.format` cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidTimeFormat {
+    /// It is not a `strftime` pattern that can be both written and read.
+    #[error(transparent)]
+    Pattern(#[from] jiff::Error),
+    /// It leaves out so much that it does not give an instant.
+    #[error(
+        "give a pattern with a month and a day, such as \"%d.%m.%Y %H:%M:%S\", \
+         or one of epoch_s, epoch_ms, epoch_us and epoch_ns"
+    )]
+    Incomplete,
+}
 
 #[derive(Default)]
 pub(crate) struct TimeRule {
@@ -22,7 +38,7 @@ enum Notation {
 }
 
 impl TimeRule {
-    pub(crate) fn new(setting: &silt_config::TimestampRule) -> Result<Self, String> {
+    pub(crate) fn new(setting: &silt_config::TimestampRule) -> Result<Self, InvalidTimeFormat> {
         let notation = match setting.format.as_deref() {
             None => Notation::Any,
             Some("epoch_s") => Notation::Epoch { unit_digits: 0 },
@@ -78,14 +94,12 @@ fn resolve(parts: &BrokenDownTime, clock: &Clock) -> Option<Timestamp> {
 }
 
 /// A pattern is usable if it can read back a time that it wrote.
-fn check(pattern: &str) -> Result<(), String> {
+fn check(pattern: &str) -> Result<(), InvalidTimeFormat> {
     let sample = Timestamp::constant(1_767_323_045, 678_000_000).to_zoned_datetime(jiff::tz::TimeZone::UTC);
-    let written = jiff::fmt::strtime::format(pattern, &sample).map_err(|error| error.to_string())?;
-    let parts = BrokenDownTime::parse(pattern, written).map_err(|error| error.to_string())?;
+    let written = jiff::fmt::strtime::format(pattern, &sample)?;
+    let parts = BrokenDownTime::parse(pattern, written)?;
     match resolve(&parts, &Clock::new(sample.time_zone(), sample.timestamp())) {
         Some(_) => Ok(()),
-        None => Err("give a pattern with a month and a day, such as \"%d.%m.%Y %H:%M:%S\", \
-                     or one of epoch_s, epoch_ms, epoch_us and epoch_ns"
-            .into()),
+        None => Err(InvalidTimeFormat::Incomplete),
     }
 }

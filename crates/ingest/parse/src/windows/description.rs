@@ -1,10 +1,14 @@
 //! Who, from where and with what result, read from the English description of a security event.
 
-use crate::Draft;
+use crate::draft::Draft;
+
+/// The provider whose events people query by name, and whose layouts are known here.
+pub(super) const SECURITY_AUDITING: &str = "Microsoft-Windows-Security-Auditing";
 
 pub(super) fn add_fields(event_id: &str, description: &str, draft: &mut Draft) {
     // A logoff calls its account the subject, though its data calls it the target.
     let subject = if matches!(event_id, "4634" | "4647") { "Target" } else { "Subject" };
+    // Whom the current section is about: `Subject` or `Target`.
     let mut party = None;
     for line in description.lines() {
         let Some((label, value)) = line.split_once(':') else { continue };

@@ -2,8 +2,9 @@
 
 use serde_json::value::RawValue;
 
-use super::{SECURITY_AUDITING, description, templates};
-use crate::Draft;
+use super::description::{self, SECURITY_AUDITING};
+use super::templates;
+use crate::draft::Draft;
 
 /// Gives the fields from index `first` on the names that they have when read from XML.
 pub(crate) fn from_json(first: usize, draft: &mut Draft) {
@@ -40,11 +41,14 @@ fn name_event_data(draft: &mut Draft) {
     let names: Vec<&str> = templates::names(&id).collect();
     if let (Some(list), Some(index)) = (&list, draft.position("EventData")) {
         draft.row.fields.remove(index);
-        for (index, json) in list.iter().enumerate().filter(|(_, json)| json.get() != "null") {
+        for (index, json) in list.iter().enumerate() {
+            if json.get() == "null" {
+                continue;
+            }
             let value = plain(json.get());
             match names.get(index) {
                 Some(name) => draft.field(name, &value),
-                None => super::add_unnamed(index, &value, draft),
+                None => templates::add_unnamed(index, &value, draft),
             }
         }
     }

@@ -5,22 +5,21 @@ mod json;
 mod templates;
 mod xml;
 
+use self::description::SECURITY_AUDITING;
 pub(crate) use self::json::from_json;
+use crate::draft::Draft;
+use crate::level;
 use crate::scan::{bracketed, is_number};
 use crate::time::Clock;
-use crate::{Draft, level};
-
-/// The provider whose events people query by name, and whose layouts are known here.
-const SECURITY_AUDITING: &str = "Microsoft-Windows-Security-Auditing";
 
 #[inline]
-pub(super) fn read(event: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
+pub(crate) fn read(event: &str, clock: &Clock, draft: &mut Draft) -> Option<()> {
     if opens_xml(event) || event.starts_with("<EventData>") {
         xml::read(event, clock, draft);
         draft.is_windows_event = true;
         return Some(());
     }
-    let ([channel, level, id, provider, host], description) = agent_header(event)?;
+    let AgentEvent { channel, level, id, provider, host, description } = agent_header(event)?;
     let description = description.strip_suffix(']').unwrap_or(description);
     draft.row.host = Some(draft.keep(host));
     draft.row.service = Some(draft.keep(provider));
@@ -42,19 +41,31 @@ pub(crate) fn opens_xml(text: &str) -> bool {
     text.strip_prefix("<Event").is_some_and(|rest| rest.starts_with([' ', '>', '\r', '\n', '\t']))
 }
 
-/// Kinesis Agent's text: `[log] [level] [id] [provider] [machine] [` and the description.
-#[inline]
-pub(crate) fn agent_header(text: &str) -> Option<([&str; 5], &str)> {
-    let mut rest = Some(text).filter(|text| text.as_bytes().get(1).is_some_and(u8::is_ascii_alphabetic))?;
-    let mut parts = [""; 5];
-    for part in &mut parts {
-        (*part, rest) = bracketed(rest)?;
-        rest = rest.strip_prefix(' ')?;
-    }
-    Some((parts, rest.strip_prefix('[').filter(|_| is_number(parts[2]))?))
+/// The parts of Kinesis Agent's text: `[log] [level] [id] [provider] [machine] [description]`.
+pub(crate) struct AgentEvent<'a> {
+    channel: &'a str,
+    level: &'a str,
+    id: &'a str,
+    provider: &'a str,
+    host: &'a str,
+    /// All the text after the description's opening bracket.
+    description: &'a str,
 }
 
-/// Adds the value at `index`, from 0, of event data that has no names.
-fn add_unnamed(index: usize, value: &str, draft: &mut Draft) {
-    draft.field(&format!("param{}", index + 1), value);
+/// Reads the header of Kinesis Agent's text, if `text` starts with one.
+#[inline]
+pub(crate) fn agent_header(text: &str) -> Option<AgentEvent<'_>> {
+    if !text.as_bytes().get(1).is_some_and(u8::is_ascii_alphabetic) {
+        return None;
+    }
+    let mut rest = text;
+    let mut parts = [""; 5];
+    for part in &mut parts {
+        let (inside, after) = bracketed(rest)?;
+        *part = inside;
+        rest = after.strip_prefix(' ')?;
+    }
+    let [channel, level, id, provider, host] = parts;
+    let description = rest.strip_prefix('[')?;
+    is_number(id).then_some(AgentEvent { channel, level, id, provider, host, description })
 }

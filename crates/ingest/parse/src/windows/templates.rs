@@ -1,6 +1,8 @@
 //! The names of the event data, in order, of the security events that people query most.
 //! New versions of Windows add names only at the end.
 
+use crate::draft::Draft;
+
 const SUBJECT: &str = "SubjectUserSid SubjectUserName SubjectDomainName SubjectLogonId";
 const TARGET: &str = "TargetUserName TargetDomainName TargetSid";
 const LOGON: &str = "TargetUserSid TargetUserName TargetDomainName";
@@ -42,4 +44,9 @@ pub(super) fn names(event_id: &str) -> impl Iterator<Item = &'static str> {
         _ => &[],
     };
     groups.iter().flat_map(|group| group.split(' '))
+}
+
+/// Adds the value at `index`, from 0, of event data that has no names.
+pub(super) fn add_unnamed(index: usize, value: &str, draft: &mut Draft) {
+    draft.field(&format!("param{}", index + 1), value);
 }

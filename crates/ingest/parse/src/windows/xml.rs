@@ -5,7 +5,8 @@ use quick_xml::escape::{resolve_xml_entity, unescape};
 use quick_xml::events::{BytesStart, Event};
 use silt_row::Level;
 
-use crate::Draft;
+use super::templates;
+use crate::draft::Draft;
 use crate::limits::{Exceeded, MAX_DEPTH};
 use crate::time::Clock;
 
@@ -20,6 +21,18 @@ pub(super) fn read(event: &str, clock: &Clock, draft: &mut Draft) {
     }
 }
 
+/// Why text is not one XML event. The messages are stored, so they leave out causes, which could quote the event.
+#[derive(Debug, thiserror::Error)]
+enum XmlError {
+    #[error("invalid XML")]
+    Syntax(#[source] quick_xml::Error),
+    #[error("invalid XML: the text ends inside the event")]
+    Unfinished,
+    #[error("text follows the XML event")]
+    Tail,
+}
+
+/// The child of `<Event>` that is being read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Section {
     System,
@@ -37,36 +50,39 @@ struct Walk<'a> {
     name: String,
     /// The text since the last tag.
     text: String,
+    /// How many `Data` elements without a name have been read.
     unnamed: usize,
 }
 
 impl Walk<'_> {
-    fn run(&mut self, event: &str) -> Result<(), &'static str> {
-        const INVALID: &str = "invalid XML";
+    fn run(&mut self, event: &str) -> Result<(), XmlError> {
         let mut xml = Reader::from_str(event);
         xml.config_mut().allow_dangling_amp = true;
-        let (mut depth, mut is_leaf) = (0, false);
+        let mut depth = 0;
+        let mut is_leaf = false;
         loop {
-            match xml.read_event().map_err(|_| INVALID)? {
+            match xml.read_event().map_err(XmlError::Syntax)? {
                 Event::Start(_) if depth == MAX_DEPTH => {
                     self.draft.exceeded = Some(Exceeded::Depth);
                     return Ok(());
                 }
                 Event::Start(tag) => {
-                    self.open(&tag, depth).ok_or(INVALID)?;
-                    (depth, is_leaf) = (depth + 1, true);
+                    self.open(&tag, depth)?;
+                    depth += 1;
+                    is_leaf = true;
                 }
                 Event::Empty(tag) => {
-                    self.open(&tag, depth).ok_or(INVALID)?;
+                    self.open(&tag, depth)?;
                     self.close(tag.local_name().into_inner(), true);
                     is_leaf = false;
                 }
                 Event::End(tag) => {
                     self.close(tag.local_name().into_inner(), is_leaf);
-                    (depth, is_leaf) = (depth - 1, false);
+                    depth -= 1;
+                    is_leaf = false;
                     if depth == 0 {
                         let is_whole = event[xml.buffer_position() as usize..].trim_ascii().is_empty();
-                        return if is_whole { Ok(()) } else { Err("text follows the XML event") };
+                        return if is_whole { Ok(()) } else { Err(XmlError::Tail) };
                     }
                 }
                 Event::Text(text) => self.text.push_str(&text.xml10_content()),
@@ -76,13 +92,13 @@ impl Walk<'_> {
                     (_, Some(text)) => self.text.push_str(text),
                     _ => self.text.extend(["&", &name, ";"]),
                 },
-                Event::Eof => return Err("invalid XML: the text ends inside the event"),
+                Event::Eof => return Err(XmlError::Unfinished),
                 _ => {}
             }
         }
     }
 
-    fn open(&mut self, tag: &BytesStart, depth: usize) -> Option<()> {
+    fn open(&mut self, tag: &BytesStart, depth: usize) -> Result<(), XmlError> {
         self.keep_loose_text();
         self.name.clear();
         let element = tag.local_name().into_inner();
@@ -98,11 +114,11 @@ impl Walk<'_> {
             _ => Section::Other,
         };
         for attribute in tag.attributes().with_checks(false) {
-            let attribute = attribute.ok()?;
+            let attribute = attribute.map_err(|error| XmlError::Syntax(error.into()))?;
             let value = unescape(&attribute.value).unwrap_or(attribute.value.as_ref().into());
             self.attribute(element, attribute.key.into_inner(), &value);
         }
-        Some(())
+        Ok(())
     }
 
     fn attribute(&mut self, element: &str, key: &str, value: &str) {
@@ -128,11 +144,12 @@ impl Walk<'_> {
         if !is_leaf {
             return self.keep_loose_text();
         }
-        let (draft, text) = (&mut *self.draft, self.text.as_str());
+        let draft = &mut *self.draft;
+        let text = self.text.as_str();
         match (self.section, element) {
             (_, "Data") if !self.name.is_empty() => draft.field(&self.name, text),
             (Section::EventData, "Data") => {
-                super::add_unnamed(self.unnamed, text, draft);
+                templates::add_unnamed(self.unnamed, text, draft);
                 self.unnamed += 1;
             }
             _ if text.trim_ascii().is_empty() => {}

@@ -1,0 +1,20 @@
+//! Cuts text into events. JSON is framed by reading it, so that each byte is looked at once.
+//!
+//! `walk` looks at how each event starts, and calls on `objects`, `windows` or `lines` to find its end.
+//! The state of the walk is a `Framer`, through which every event reaches the visitor.
+
+mod cloudwatch;
+mod container;
+mod cut;
+mod framer;
+mod lines;
+mod multiline;
+mod objects;
+mod otlp;
+mod walk;
+mod windows;
+
+pub(crate) use self::cut::safe_cut;
+pub use self::cut::same_length_utf8;
+pub use self::framer::Scratch;
+pub(crate) use self::walk::events;

@@ -16,7 +16,9 @@ pub struct Place<'a> {
     pub arrival: Timestamp,
     /// When it is read. A time over a day after both this and `arrival` is not believed.
     pub now: Timestamp,
+    /// Names the stream, such as a file or a Kafka partition. It becomes the rows' `origin`.
     pub origin: &'a str,
+    /// Where the text stands in that stream.
     pub seq: Seq,
     /// For events that name no host.
     pub host: Option<&'a str>,
@@ -31,6 +33,7 @@ impl<'a> Place<'a> {
     }
 }
 
+/// How the events of a text get their `seq`.
 #[derive(Clone, Copy, Debug)]
 pub enum Seq {
     /// The number of the first line. Events that share a line push the later ones up.
@@ -56,9 +59,12 @@ pub(crate) struct Identity<'a> {
     pub seq: i64,
 }
 
+/// What an `origin` starts with.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 enum Base<'a> {
+    /// The origin of the text's [`Place`].
     Given(&'a str),
+    /// The hash of the name of a stream that numbers its own events.
     Stream(u64),
 }
 
@@ -101,6 +107,7 @@ pub(crate) struct Numbering<'a> {
     line: i64,
     /// The lowest `seq` that is still free.
     free: i64,
+    /// How many events have been numbered by their position.
     events: u64,
 }
 
@@ -136,6 +143,7 @@ impl<'a> Numbering<'a> {
         self.free_at(self.text.len())
     }
 
+    /// The `seq` for an event that starts at `offset`: its line number, unless that is taken. Offsets must not go back.
     #[inline]
     fn free_at(&mut self, offset: usize) -> i64 {
         while self.line_end < offset {
@@ -149,12 +157,14 @@ impl<'a> Numbering<'a> {
 
 /// CloudWatch's own numbering holds when it delivers a batch twice.
 fn of_cloudwatch(event: &CloudWatchEvent) -> Option<Identity<'static>> {
+    // An id is far longer than an `i64` can hold, so only its last digits are used.
+    const SEQ_DIGITS: usize = 18;
     let id = Some(event.id).filter(|id| id.bytes().all(|byte| byte.is_ascii_digit()))?;
-    let seq = id[id.len().saturating_sub(18)..].parse().ok()?;
+    let seq = id[id.len().saturating_sub(SEQ_DIGITS)..].parse().ok()?;
     Some(in_stream(&[event.account, "\0", event.group, "\0", event.stream], seq))
 }
 
-/// So does the numbering of a Windows event log, when an agent sends an event twice.
+/// A Windows event log's numbering holds when an agent sends an event twice.
 #[inline]
 fn of_windows(draft: &Draft) -> Option<Identity<'static>> {
     let row = &draft.row;

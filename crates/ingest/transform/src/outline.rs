@@ -6,12 +6,14 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use jiff::Timestamp;
 use silt_parse::{Event, Scratch};
 
-use crate::identity::{Identity, Numbering};
-use crate::{Place, Seq, Transformer};
+use crate::identity::{Identity, Numbering, Place, Seq};
+use crate::transformer::Transformer;
 
 /// Two logs may well agree on a few times in whole seconds, or on a whole day of cron jobs. They do not
 /// agree on this many different seconds of the minute.
 const DISTINCTIVE_SECONDS: usize = 16;
+/// Nor do they agree on this many different fractions of a second.
+const DISTINCTIVE_FRACTIONS: usize = 2;
 
 /// The last event of a text.
 pub struct LastEvent {
@@ -19,7 +21,9 @@ pub struct LastEvent {
     pub span: std::ops::Range<usize>,
     /// Its `seq`, unless it brought a numbering of its own.
     pub seq: Option<i64>,
+    /// Whether its row would have `parse_error` set.
     pub is_parse_error: bool,
+    /// Whether its time was read from it, and not guessed.
     pub has_own_time: bool,
 }
 
@@ -32,9 +36,11 @@ impl Transformer {
             let row = &event.draft.row;
             if !row.ts_guessed {
                 seconds.insert(row.ts.as_second() % 60);
-                fractions.extend(Some(row.ts.subsec_nanosecond()).filter(|nanos| *nanos != 0));
+                if row.ts.subsec_nanosecond() != 0 {
+                    fractions.insert(row.ts.subsec_nanosecond());
+                }
             }
-            if fractions.len() >= 2 || seconds.len() >= DISTINCTIVE_SECONDS {
+            if fractions.len() >= DISTINCTIVE_FRACTIONS || seconds.len() >= DISTINCTIVE_SECONDS {
                 Break(())
             } else {
                 Continue(())
@@ -45,7 +51,7 @@ impl Transformer {
 
     /// Whether each event of `texts` has its own time, to a fraction of a second.
     pub fn has_precise_times<'a>(&self, texts: impl IntoIterator<Item = &'a [u8]>) -> bool {
-        // Some clients pad whole seconds with zeros, so at least one fraction must be another.
+        // Some clients pad whole seconds with zeros, so at least one fraction must not be zero.
         let mut has_fraction = false;
         let mut check = |event: &Event, _: Identity| {
             let row = &event.draft.row;
@@ -54,7 +60,12 @@ impl Transformer {
             let is_precise = !row.ts_guessed && (!is_whole_second || spells_out_zeros(event.raw, row.ts));
             if is_precise { Continue(()) } else { Break(()) }
         };
-        texts.into_iter().all(|text| self.visit_events(text, 1, &mut check).is_continue()) && has_fraction
+        for text in texts {
+            if self.visit_events(text, 1, &mut check).is_break() {
+                return false;
+            }
+        }
+        has_fraction
     }
 
     /// The event that begins last in `text`, whose first line has the number `first_line`.

@@ -14,7 +14,9 @@ const MAX_PLAIN_BYTES: usize = 32 << 20;
 pub struct Output {
     /// The rows, as JSON lines. In a [compressing](Output::compressing) output, only the latest.
     pub json: Vec<u8>,
+    /// Totals over all its rows, compressed or not.
     pub counts: Counts,
+    /// What must go to quarantine.
     pub rejected: Vec<Rejected>,
     is_compressing: bool,
     /// The rows before those in `json`, as gzip members, and the length of their JSON.
@@ -22,8 +24,10 @@ pub struct Output {
     compressed_json_bytes: usize,
 }
 
+/// What happened to some events, for metrics and reports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
+    /// Rows that were written.
     pub rows: u64,
     /// Rows that have `parse_error` set.
     pub parse_errors: u64,
@@ -90,6 +94,7 @@ impl Output {
         }
     }
 
+    /// Notes how much the output holds, for [`Output::rewind`].
     pub fn mark(&self) -> Mark {
         Mark { json_bytes: self.json_bytes(), rejected: self.rejected.len(), counts: self.counts }
     }
@@ -111,12 +116,15 @@ impl Output {
 /// A record or an event for `quarantine/`.
 #[derive(Clone, Debug)]
 pub struct Rejected {
-    /// Never quotes the data, so it is safe to log.
+    /// Why it was rejected. This never quotes the data, so it is safe to log.
     pub reason: String,
     /// A record that gives the event again, at `origin` and `Seq::Fixed(seq)`.
     pub data: Vec<u8>,
+    /// When the original record arrived.
     pub arrival: Timestamp,
+    /// The `origin` that its row has, or would have had.
     pub origin: String,
+    /// The `seq` that its row has, or would have had.
     pub seq: i64,
     /// The event was cut to fit and its row is stored, so it must not be tried again.
     pub has_row: bool,

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use silt_parse::{Draft, Parser};
 
+/// The source has a program, which this build cannot run.
 #[derive(Debug, thiserror::Error)]
 #[error("this binary was built without the `vrl` feature")]
 pub struct CompileError;

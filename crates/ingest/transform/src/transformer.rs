@@ -1,15 +1,19 @@
+//! The crate's entry point.
+
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 
 use silt_config::Source;
-use silt_parse::{InvalidSetting, Parser, Scratch};
+use silt_parse::{Parser, Scratch};
 
-use crate::identity::Numbering;
+use crate::decode;
+use crate::error::TransformError;
+use crate::identity::{Numbering, Place};
 use crate::limits::{MAX_EVENT_BYTES, MAX_ROW_BYTES_PER_RECORD};
+use crate::output::{Output, Rejected};
 use crate::program::SourceProgram;
-use crate::remap::CompileError;
-use crate::unpack::unpack;
+use crate::unpack::{UnpackError, unpack};
 use crate::writer::Writer;
-use crate::{Output, Place, Rejected, decode};
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
@@ -23,16 +27,17 @@ pub struct Transformer {
     program: Option<SourceProgram>,
 }
 
-/// A source's settings cannot be used. The message starts with the key at fault.
+/// Why a whole record is rejected.
 #[derive(Debug, thiserror::Error)]
-pub enum TransformError {
+enum RecordError {
     #[error(transparent)]
-    Setting(#[from] InvalidSetting),
-    #[error("vrl: {0}")]
-    Program(#[from] CompileError),
+    Unpack(#[from] UnpackError),
+    #[error("the record's rows take more than {} MiB", MAX_ROW_BYTES_PER_RECORD >> 20)]
+    TooManyRowBytes,
 }
 
 impl Transformer {
+    /// Checks the source's settings, and compiles its program if it has one.
     pub fn new(source: &Source) -> Result<Self, TransformError> {
         Ok(Self {
             parser: Parser::new(source)?,
@@ -41,39 +46,52 @@ impl Transformer {
         })
     }
 
+    /// Whether the source has a VRL program.
     pub fn has_program(&self) -> bool {
         self.program.is_some()
     }
 
-    /// One Firehose or Kafka record, packed or not. What cannot become rows goes to `out.rejected`.
+    /// Adds the rows of one Firehose or Kafka record, which may be gzipped, to `out`.
+    /// What cannot become rows goes to `out.rejected`.
     pub fn record(&self, data: &[u8], place: &Place, out: &mut Output) {
-        let reason = match unpack(data) {
-            Ok(bytes) => {
-                let before = out.mark();
-                let text = decode::text(&bytes);
-                if self.write(&text, &mut Numbering::new(place, &text), place, MAX_ROW_BYTES_PER_RECORD, out)
-                {
-                    return;
-                }
-                out.rewind(before);
-                format!("the record's rows take more than {} MiB", MAX_ROW_BYTES_PER_RECORD >> 20)
-            }
-            Err(error) => error.to_string(),
-        };
-        let (arrival, origin, seq) = (place.arrival, place.origin.to_owned(), place.seq.first());
-        out.rejected.push(Rejected { reason, data: data.to_vec(), arrival, origin, seq, has_row: false });
+        if let Err(error) = self.try_record(data, place, out) {
+            out.rejected.push(Rejected {
+                reason: error.to_string(),
+                data: data.to_vec(),
+                arrival: place.arrival,
+                origin: place.origin.to_owned(),
+                seq: place.seq.first(),
+                has_row: false,
+            });
+        }
     }
 
-    /// A piece of an unpacked file that holds whole events. Returns the `seq` at which the next piece starts.
+    /// Adds all that a record gives to `out`, or nothing.
+    #[inline]
+    fn try_record(&self, data: &[u8], place: &Place, out: &mut Output) -> Result<(), RecordError> {
+        let bytes = unpack(data)?;
+        let before = out.mark();
+        let text = decode::text(&bytes);
+        let mut numbering = Numbering::new(place, &text);
+        if self.write(&text, &mut numbering, place, MAX_ROW_BYTES_PER_RECORD, out).is_break() {
+            out.rewind(before);
+            return Err(RecordError::TooManyRowBytes);
+        }
+        Ok(())
+    }
+
+    /// Adds the rows of a piece of an unpacked file to `out`. The piece must hold whole events.
+    /// Returns the `seq` at which the next piece starts.
     pub fn text(&self, text: &[u8], place: &Place, out: &mut Output) -> i64 {
         let text = decode::text(text);
         let mut numbering = Numbering::new(place, &text);
-        self.write(&text, &mut numbering, place, usize::MAX, out);
+        // With no limit, it never breaks off.
+        _ = self.write(&text, &mut numbering, place, usize::MAX, out);
         numbering.end()
     }
 
-    /// For text that more will follow: a length, near the end, at which it can be cut without
-    /// splitting an event. The last event always stays behind, since more lines may belong to it.
+    /// Finds a length, near the end of `text`, at which it can be cut without splitting an event.
+    /// This is for text that more will follow, so the last event always stays behind: more lines may belong to it.
     pub fn safe_cut(&self, text: &[u8]) -> Option<usize> {
         if decode::ends_lines_with_cr(text) {
             let with_newlines: Vec<u8> =
@@ -83,7 +101,7 @@ impl Transformer {
         self.parser.safe_cut(text)
     }
 
-    /// Returns false if it stopped because the output grew by more than `max_bytes`.
+    /// Adds the rows of `text` to `out`. Breaks off once `out` has grown by more than `max_bytes`.
     fn write<'a>(
         &'a self,
         text: &str,
@@ -91,19 +109,20 @@ impl Transformer {
         place: &'a Place,
         max_bytes: usize,
         out: &'a mut Output,
-    ) -> bool {
+    ) -> ControlFlow<()> {
         let mut writer = Writer::new(&self.constants, self.program.as_ref(), place, max_bytes, out);
-        let flow = SCRATCH.with_borrow_mut(|scratch| {
+        SCRATCH.with_borrow_mut(|scratch| {
             let mut was_huge = false;
             let flow = self.parser.events(text, place.arrival, place.now, scratch, &mut |event| {
                 was_huge |= event.span.len() > MAX_EVENT_BYTES;
                 writer.write(numbering.next(&event), event)
             });
+            // One huge event must not leave the thread holding huge buffers.
             if was_huge {
                 *scratch = Scratch::default();
             }
             flow
-        });
-        flow.is_continue() && writer.flush().is_continue()
+        })?;
+        writer.flush()
     }
 }

@@ -4,12 +4,12 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
 use silt_parse::Event;
-use silt_row::Row;
+use silt_row::{FixedColumn, Row};
 
-use crate::identity::Identity;
+use crate::identity::{Identity, Place};
 use crate::limits::{self, MAX_EVENT_BYTES};
+use crate::output::{Output, Rejected};
 use crate::program::{Batch, Outcome, SourceProgram};
-use crate::{Output, Place, Rejected};
 
 /// What a rejected event counts for against the limit on the output.
 const REJECTED_OVERHEAD_BYTES: usize = 256;
@@ -28,6 +28,7 @@ pub(crate) struct Writer<'a> {
     records: Vec<u8>,
 }
 
+/// The size of an output, as its limit counts it.
 fn weight(out: &Output) -> usize {
     out.json_bytes() + out.rejected.len() * REJECTED_OVERHEAD_BYTES
 }
@@ -53,13 +54,14 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Writes the event's row, queues it for the program, or rejects it.
     #[inline]
     pub(crate) fn write(&mut self, identity: Identity<'a>, event: Event) -> ControlFlow<()> {
         if let Some(limit) = event.draft.exceeded {
             self.reject(limit.to_string(), record_of(&event), false, identity);
             return self.check_size();
         }
-        self.complete(&mut event.draft.row);
+        self.add_shared_fields(&mut event.draft.row);
         if self.program.is_some() {
             return self.queue_for_program(identity, &event);
         }
@@ -121,18 +123,21 @@ impl<'a> Writer<'a> {
 
     /// Adds what the source and the sender say about every event. Their names win over the event's own.
     #[inline]
-    fn complete(&self, row: &mut Row) {
+    fn add_shared_fields(&self, row: &mut Row) {
         if let (None, Some(host)) = (row.host, self.place.host) {
             row.host = Some(row.keep(host));
         }
+        const HOST: &str = FixedColumn::Host.name();
+        const SERVICE: &str = FixedColumn::Service.name();
         let own = row.fields.len();
         for (name, value) in self.constants.iter().chain(self.place.fields) {
             match name.as_str() {
-                "host" if row.host.is_none() => row.host = Some(row.keep(value)),
-                "service" if row.service.is_none() => row.service = Some(row.keep(value)),
+                HOST if row.host.is_none() => row.host = Some(row.keep(value)),
+                SERVICE if row.service.is_none() => row.service = Some(row.keep(value)),
                 _ => row.push_field(name, value),
             }
         }
+        // Of two fields with one name the first keeps it, so the added ones go in front.
         if row.fields.len() > own {
             row.fields.rotate_left(own);
         }
@@ -156,7 +161,9 @@ fn record_of(event: &Event) -> Vec<u8> {
 /// Appends a record that gives this event and no other.
 fn write_record(event: &Event, out: &mut Vec<u8>) {
     let Some(batch) = event.cloudwatch else { return out.extend_from_slice(event.raw.as_bytes()) };
-    let [account, group, stream] = [batch.account, batch.group, batch.stream].map(json_escape_simd::escape);
+    let account = json_escape_simd::escape(batch.account);
+    let group = json_escape_simd::escape(batch.group);
+    let stream = json_escape_simd::escape(batch.stream);
     let head =
         format!(r#""messageType":"DATA_MESSAGE","owner":{account},"logGroup":{group},"logStream":{stream}"#);
     out.extend_from_slice(format!(r#"{{{head},"logEvents":[{}]}}"#, batch.json).as_bytes());

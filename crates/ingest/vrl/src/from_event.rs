@@ -6,6 +6,7 @@ use silt_parse::{Draft, Parser};
 use silt_row::{Level, Row, Text};
 use vrl::value::{ObjectMap, Value};
 
+use crate::columns::{HOST, LEVEL, MESSAGE, PARSE_ERROR, SERVICE, TIMESTAMP, TS};
 use crate::to_event::{Digits, Original};
 
 /// Takes the columns from their own names. The parser flattens the rest, and fills the columns that
@@ -21,22 +22,22 @@ pub(crate) fn fill(
     let mut event = match event {
         Value::Object(event) => event,
         // As in Vector.
-        other => ObjectMap::from([("message".into(), other)]),
+        other => ObjectMap::from([(MESSAGE.into(), other)]),
     };
     original.repeats.remove_where_changed(&mut event);
     draft.reset(arrival);
     let row = &mut draft.row;
-    row.host = take_text(&mut event, "host", row);
-    row.service = take_text(&mut event, "service", row);
-    row.message = take_text(&mut event, "message", row);
-    row.parse_error = take_text(&mut event, "parse_error", row);
-    row.level = event.get("level").and_then(Value::to_str_lossy).and_then(|level| Level::from_name(&level));
+    row.host = take_text(&mut event, HOST, row);
+    row.service = take_text(&mut event, SERVICE, row);
+    row.message = take_text(&mut event, MESSAGE, row);
+    row.parse_error = take_text(&mut event, PARSE_ERROR, row);
+    row.level = event.get(LEVEL).and_then(Value::to_str_lossy).and_then(|level| Level::from_name(&level));
     if row.level.is_some() {
-        event.remove("level");
+        event.remove(LEVEL);
     }
 
     let time = take_time(&mut event, original.ts_guessed.then_some(original.ts));
-    let members = time.iter().map(|time| ("timestamp", time));
+    let members = time.iter().map(|time| (TIMESTAMP, time));
     let mut json = String::new();
     write_object(
         members.chain(event.iter().map(|(key, value)| (key.as_str(), value))),
@@ -46,21 +47,23 @@ pub(crate) fn fill(
     parser.add_object(&json, arrival, now, draft);
     // A program that builds a new event rarely copies the time, which is still the event's.
     if draft.row.ts_guessed {
-        (draft.row.ts, draft.row.ts_guessed) = (original.ts, original.ts_guessed);
+        draft.row.ts = original.ts;
+        draft.row.ts_guessed = original.ts_guessed;
     }
 }
 
+/// Moves the value called `name` from the event into the row, as text.
 fn take_text(event: &mut ObjectMap, name: &str, row: &mut Row) -> Option<Text> {
     let text = row.keep(&event.get(name)?.to_str_lossy()?);
     event.remove(name);
     Some(text)
 }
 
-/// The time to try first. A program may also set it under the column's name, `ts`.
+/// Removes the time to try first. A `guessed` time that the program left alone is dropped, so that a field can replace it.
 fn take_time(event: &mut ObjectMap, guessed: Option<Timestamp>) -> Option<Value> {
-    let time = event.remove("timestamp");
-    if event.get("ts").is_some_and(Value::is_timestamp) {
-        return event.remove("ts");
+    let time = event.remove(TIMESTAMP);
+    if event.get(TS).is_some_and(Value::is_timestamp) {
+        return event.remove(TS);
     }
     let nanos = |time: &DateTime<Utc>| time.timestamp_nanos_opt().map(i128::from);
     time.filter(|time| {

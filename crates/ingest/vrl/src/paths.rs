@@ -7,8 +7,7 @@ use vrl::compiler::{ProgramInfo, SecretTarget, Target, TargetValue};
 use vrl::path::{OwnedSegment, OwnedTargetPath, PathPrefix};
 use vrl::value::{ObjectMap, Value};
 
-/// These paths mean the columns, and not objects of the same names.
-const COLUMNS: [&str; 6] = ["timestamp", "host", "service", "level", "message", "parse_error"];
+use crate::columns;
 
 /// The keys of a path, from the event's root.
 type Keys = Vec<String>;
@@ -20,6 +19,7 @@ pub(crate) struct NamedPaths {
 }
 
 impl NamedPaths {
+    /// Collects the paths that a compiled program reads or writes, and those that its `text` gives as lists.
     pub(crate) fn of(program: &ProgramInfo, text: &str) -> Self {
         let paths = program.target_queries.iter().chain(&program.target_assignments);
         // As in `remove!(., ["a", "b"])`.
@@ -31,7 +31,8 @@ impl NamedPaths {
         let mut by_field: HashMap<String, HashSet<Keys>> = HashMap::default();
         for keys in paths.map(leading_keys).chain(lists) {
             let field = keys.join(".");
-            if !keys.is_empty() && !COLUMNS.contains(&field.as_str()) {
+            // A column's name means the column, and not an object of the same name.
+            if !keys.is_empty() && !columns::VISIBLE.contains(&field.as_str()) {
                 by_field.entry(field).or_default().insert(keys);
             }
         }
@@ -52,10 +53,11 @@ impl NamedPaths {
             return Vec::new();
         }
         let all_dots = || field.match_indices('.').map(|(at, _)| at).take(silt_parse::limits::MAX_DEPTH * 2);
-        let as_it_came: Vec<usize> = all_dots().filter(|dot| is_object(&field[..*dot])).collect();
+        let original_dots: Vec<usize> = all_dots().filter(|dot| is_object(&field[..*dot])).collect();
+        // The longest start of the name that the program mentions decides.
         let ends = all_dots().chain([field.len()]);
         let Some(end) = ends.filter(|end| self.by_field.contains_key(&field[..*end])).last() else {
-            return as_it_came;
+            return original_dots;
         };
         let spellings = &self.by_field[&field[..end]];
         let dots_of = |keys: &Keys| {
@@ -65,30 +67,32 @@ impl NamedPaths {
             });
             ends.filter(|dot| *dot < field.len()).collect::<Vec<usize>>()
         };
-        let is_in_sight =
-            spellings.iter().any(|keys| dots_of(keys).iter().all(|dot| as_it_came.contains(dot)));
-        let Some(wanted) = spellings.iter().map(dots_of).max().filter(|_| !is_in_sight) else {
-            return as_it_came;
+        // If the program would find the field as it came, it stays so.
+        let is_reachable =
+            spellings.iter().any(|keys| dots_of(keys).iter().all(|dot| original_dots.contains(dot)));
+        let Some(wanted) = spellings.iter().map(dots_of).max().filter(|_| !is_reachable) else {
+            return original_dots;
         };
-        let dots = all_dots().filter(|dot| wanted.contains(dot) || as_it_came.contains(dot) || *dot > end);
+        let dots = all_dots().filter(|dot| wanted.contains(dot) || original_dots.contains(dot) || *dot > end);
         let dots: Vec<usize> = dots.collect();
-        if dots.iter().any(|dot| !as_it_came.contains(dot) && has_value(&field[..*dot])) {
-            as_it_came
+        if dots.iter().any(|dot| !original_dots.contains(dot) && has_value(&field[..*dot])) {
+            original_dots
         } else {
             dots
         }
     }
 
-    /// The field that `path` names and the indexes after it, if it has several spellings. `None` too if
-    /// the program itself tells two of them apart.
+    /// The dotted name of the field that `path` names, and the indexes after it.
+    ///
+    /// `None` if the name can be spelled only one way, or if the program uses several spellings and so tells them apart.
     fn field_of(&self, path: &OwnedTargetPath) -> Option<(String, Vec<OwnedSegment>)> {
         if matches!(&path.path.segments[..], [OwnedSegment::Field(only)] if !only.contains('.')) {
             return None;
         }
         let keys = leading_keys(path);
         let field = keys.join(".");
-        let is_ambiguous = field.contains('.') && self.by_field.get(&field)?.len() == 1;
-        is_ambiguous.then(|| (field, path.path.segments[keys.len()..].to_vec()))
+        let has_one_spelling_in_program = field.contains('.') && self.by_field.get(&field)?.len() == 1;
+        has_one_spelling_in_program.then(|| (field, path.path.segments[keys.len()..].to_vec()))
     }
 }
 

@@ -1,3 +1,5 @@
+//! Compiling a program, and running it on one event.
+
 use std::ops::ControlFlow::{Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -24,11 +26,13 @@ pub struct Program {
     paths: NamedPaths,
 }
 
+/// Why a program cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum CompileError {
-    /// VRL's own diagnostics.
+    /// The text is not valid VRL. This holds VRL's diagnostics, rendered with the lines that they point at.
     #[error("the program does not compile\n{0}")]
     Diagnostics(String),
+    /// VRL takes only named time zones, and the source has a fixed offset.
     #[error("a source with a program needs its `timezone` as a name, such as Europe/Berlin")]
     Zone,
 }
@@ -36,22 +40,31 @@ pub enum CompileError {
 /// Why a program did not finish. VRL's own messages quote the event, so only the place is given.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
+    /// An expression raised an error that the program did not handle.
     #[error("the VRL program failed at line {line}, column {column}")]
-    At { line: usize, column: usize },
+    At {
+        /// Counted from 1.
+        line: usize,
+        /// Counted from 1, in characters.
+        column: usize,
+    },
+    /// The program was stopped for running too long.
     #[error("the VRL program took more than {MAX_STEPS} steps")]
     Steps,
+    /// VRL panicked, or gave no place for the error.
     #[error("the VRL program failed")]
     Unplaced,
 }
 
 /// What a program made of one event: none if it aborted, several if it left an array.
 pub struct Remapped {
-    /// Last first.
+    /// In reverse order, so that popping gives the next.
     events: Vec<Value>,
     original: Original,
 }
 
 impl Program {
+    /// Compiles `text`. The program reads times that state no zone as being in `zone`.
     pub fn compile(text: &str, zone: &jiff::tz::TimeZone) -> Result<Self, CompileError> {
         let compiled = vrl::compiler::compile(text, &vrl::stdlib::all()).map_err(|diagnostics| {
             CompileError::Diagnostics(Formatter::new(text, diagnostics).to_string().trim().to_owned())
@@ -61,6 +74,7 @@ impl Program {
         Ok(Self { compiled: compiled.program, text: text.to_owned(), zone, paths })
     }
 
+    /// Runs the program on the row that `draft` holds.
     pub fn run(&self, draft: &Draft) -> Result<Remapped, Failure> {
         let (value, original) = to_event::event(draft, &self.paths);
         let event = TargetValue { value, metadata: Value::Object(ObjectMap::new()), secrets: Secrets::new() };
@@ -85,6 +99,7 @@ impl Program {
         Ok(Remapped { events, original })
     }
 
+    /// Reduces an error to its place in the program.
     fn place(&self, error: &ExpressionError) -> Failure {
         let ExpressionError::Error { labels, .. } = error else { return Failure::Unplaced };
         let Some(before) = labels.first().and_then(|label| self.text.get(..label.span.start())) else {

@@ -29,10 +29,8 @@ impl Repeats {
         wanted: &str,
         value: Value,
     ) {
-        let group = self
-            .groups
-            .entry(parent.iter().chain([&key]).map(|key| (*key).to_owned()).collect())
-            .or_default();
+        let path = parent.iter().chain([&key]).map(|key| (*key).to_owned()).collect();
+        let group = self.groups.entry(path).or_default();
         let mut free = wanted.to_owned();
         for suffix in group.keys.len() + 2.. {
             if !object.contains_key(free.as_str()) {
@@ -51,6 +49,7 @@ impl Repeats {
         }
     }
 
+    /// Removes the repeats of each key whose first value the program changed or removed.
     pub(crate) fn remove_where_changed(&self, event: &mut ObjectMap) {
         // Decided for all before any is removed, so that the map's order cannot matter.
         let is_changed = |(path, group): &(&Vec<String>, &Group)| {
@@ -58,7 +57,9 @@ impl Repeats {
         };
         for (path, group) in self.groups.iter().filter(is_changed).collect::<Vec<_>>() {
             if let Some((object, _)) = locate(event, path) {
-                group.keys.iter().for_each(|key| _ = object.remove(key.as_str()));
+                for key in &group.keys {
+                    object.remove(key.as_str());
+                }
             }
         }
     }

@@ -8,9 +8,10 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use jiter::{Jiter, JiterError, Peek};
 use silt_parse::Draft;
-use silt_row::Text;
+use silt_row::{Row, Text};
 use vrl::value::{ObjectMap, Value};
 
+use crate::columns::{HOST, LEVEL, MESSAGE, PARSE_ERROR, SERVICE, TIMESTAMP};
 use crate::paths::NamedPaths;
 use crate::repeats::Repeats;
 
@@ -25,64 +26,72 @@ pub(crate) struct Original {
     pub ts_guessed: bool,
 }
 
+/// Builds the event for the row that `draft` holds.
 pub(crate) fn event(draft: &Draft, paths: &NamedPaths) -> (Value, Original) {
     let row = &draft.row;
     let mut event = ObjectMap::new();
-    let (mut digits, mut repeats) = (Digits::default(), Repeats::default());
+    let mut digits = Digits::default();
+    let mut repeats = Repeats::default();
     let objects: HashSet<&str> = draft.objects.iter().map(|name| row.text(*name)).collect();
     let names = LazyCell::new(|| {
-        let columns = [("host", row.host), ("service", row.service), ("message", row.message)];
+        let columns = [(HOST, row.host), (SERVICE, row.service), (MESSAGE, row.message)];
         let columns = columns.into_iter().filter_map(|(name, value)| value.map(|_| name));
         let fields = row.fields.iter().map(|(name, _)| row.text(*name));
-        fields.chain(columns).chain(["timestamp", "level", "parse_error"]).collect::<HashSet<&str>>()
+        fields.chain(columns).chain([TIMESTAMP, LEVEL, PARSE_ERROR]).collect::<HashSet<&str>>()
     });
     for (name, value) in &row.fields {
         let name = row.text(*name);
         let dots = paths.dots_to_split(name, |name| objects.contains(name), |name| names.contains(name));
         let text = row.text(*value);
-        let typed = value.is_literal().then(|| literal(text, &mut digits)).flatten();
+        let typed = if value.is_literal() { literal(text, &mut digits) } else { None };
         insert(&mut event, name, &dots, typed.unwrap_or_else(|| text.into()), &mut repeats);
     }
 
+    add_columns(row, &mut event, &mut repeats);
+    repeats.remember(&mut event);
+    (Value::Object(event), Original { digits, repeats, ts: row.ts, ts_guessed: row.ts_guessed })
+}
+
+/// Adds the row's columns to an event that already has its fields.
+fn add_columns(row: &Row, event: &mut ObjectMap, repeats: &mut Repeats) {
     let ts = DateTime::from_timestamp(row.ts.as_second(), row.ts.subsec_nanosecond().unsigned_abs());
     let text = |text: Option<Text>| text.map(|text| Value::from(row.text(text)));
     // A time that could not be read stays in sight, for the program to parse.
-    let is_unread = row.ts_guessed && event.contains_key("timestamp");
+    let is_unread = row.ts_guessed && event.contains_key(TIMESTAMP);
     for (name, value) in [
-        ("timestamp", ts.filter(|_| !is_unread).map(Value::Timestamp)),
-        ("host", text(row.host)),
-        ("service", text(row.service)),
-        ("level", row.level.map(|level| level.name().into())),
-        ("message", text(row.message)),
-        ("parse_error", text(row.parse_error)),
+        (TIMESTAMP, ts.filter(|_| !is_unread).map(Value::Timestamp)),
+        (HOST, text(row.host)),
+        (SERVICE, text(row.service)),
+        (LEVEL, row.level.map(|level| level.name().into())),
+        (MESSAGE, text(row.message)),
+        (PARSE_ERROR, text(row.parse_error)),
     ] {
         let Some(value) = value else { continue };
         let (object, parent, key) = match event.get_mut(name) {
             // As in ECS, where `host` and `service` are objects.
-            Some(Value::Object(object)) if matches!(name, "host" | "service") => {
-                (object, &[name][..], "name")
-            }
-            _ => (&mut event, &[][..], name),
+            Some(Value::Object(object)) if matches!(name, HOST | SERVICE) => (object, &[name][..], "name"),
+            _ => (&mut *event, &[][..], name),
         };
         // A field that has the column's name gives way.
         if let Some(field) = object.insert(key.into(), value) {
             repeats.insert(object, parent, key, key, field);
         }
     }
-    repeats.remember(&mut event);
-    (Value::Object(event), Original { digits, repeats, ts: row.ts, ts_guessed: row.ts_guessed })
 }
 
 /// Puts `value` at the path that `name` gives when it is split at `dots`.
 fn insert(event: &mut ObjectMap, name: &str, dots: &[usize], value: Value, repeats: &mut Repeats) {
-    let (mut object, mut parent, mut start) = (event, Vec::new(), 0);
+    let mut object = event;
+    let mut parent = Vec::new();
+    let mut start = 0;
     for &dot in dots {
         let key = &name[start..dot];
         if object.get(key).is_some_and(|taken| !taken.is_object()) {
             return repeats.insert(object, &parent, key, &name[start..], value);
         }
         let child = object.entry(key.into()).or_insert_with(|| Value::Object(ObjectMap::new()));
-        (object, start) = (child.as_object_mut().expect("checked or just made"), dot + 1);
+        object = child.as_object_mut().expect("checked or just made");
+        start = dot + 1;
         parent.push(key);
     }
     let key = &name[start..];
@@ -93,6 +102,7 @@ fn insert(event: &mut ObjectMap, name: &str, dots: &[usize], value: Value, repea
     }
 }
 
+/// The value of JSON text that is not a string, or `None` if it is not valid.
 fn literal(text: &str, digits: &mut Digits) -> Option<Value> {
     let mut json = Jiter::new(text.as_bytes());
     let value = json.peek().and_then(|peek| read(&mut json, peek, digits)).ok()?;

@@ -45,6 +45,7 @@ pub(super) struct Request<'a> {
     pub jobs: &'a [u8],
 }
 
+/// How a request to a child ended.
 pub(super) enum Ending {
     Finished,
     Died(Cause),
@@ -78,6 +79,7 @@ fn receive<'a, T: Deserialize<'a>>(pipe: &mut impl Read, buffer: &'a mut Vec<u8>
     postcard::from_bytes(buffer).map_err(io::Error::other)
 }
 
+/// The child's main loop: answers requests until the parent closes the pipe.
 fn serve() -> io::Result<()> {
     let watchdog = Watchdog::start();
     let mut requests = io::stdin().lock();
@@ -103,7 +105,7 @@ fn serve() -> io::Result<()> {
             }
             if sent.is_ok() { Continue(()) } else { Break(()) }
         });
-        watchdog.rest();
+        watchdog.pause();
         if flow.is_break() {
             return Ok(());
         }

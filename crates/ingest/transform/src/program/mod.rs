@@ -19,9 +19,9 @@ pub use self::child::isolate_programs;
 use self::child::{Ending, Request};
 use self::pool::Lease;
 pub(crate) use self::runner::Outcome;
-use self::runner::{Job, Runner, Setup};
-use crate::identity::Identity;
-use crate::{Place, TransformError};
+use self::runner::{Accept, Job, Runner, Setup};
+use crate::error::TransformError;
+use crate::identity::{Identity, Place};
 
 /// Enough events to make up for the trip to the child, and few enough to stay in the processor's cache.
 const BATCH_BYTES: usize = 256 << 10;
@@ -61,9 +61,6 @@ impl Batch {
         self.jobs.len() >= BATCH_BYTES
     }
 }
-
-/// Takes the outcome of the event at an index of the batch.
-type Accept<'a> = &'a mut dyn FnMut(usize, Outcome) -> ControlFlow<()>;
 
 impl SourceProgram {
     /// `None` if the source has no program.

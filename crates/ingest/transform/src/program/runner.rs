@@ -10,11 +10,11 @@ use silt_config::{Format, Source, TimestampRule};
 use silt_parse::{Draft, Parser};
 use silt_row::{Row, Text};
 
-use super::Accept;
-use crate::identity::Identity;
+use crate::error::TransformError;
+use crate::identity::{Identity, Place};
 use crate::limits::{self, MAX_EVENT_BYTES, MAX_ROW_BYTES_PER_EVENT};
+use crate::output::Counts;
 use crate::remap::Program;
-use crate::{Counts, Place, TransformError};
 
 /// The settings of a source that bear on its program, and on the rows that are made of its result.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ impl Job<'_> {
 /// What became of one event. A reason never quotes the event.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Outcome<'a> {
-    /// None, if the program dropped it. `uncut` has the whole of each row that had to be cut.
+    /// The rows that the program made, which are none if it dropped the event. `uncut` has the whole of each row that had to be cut.
     Rows {
         #[serde(with = "serde_bytes")]
         json: &'a [u8],
@@ -86,6 +86,7 @@ pub(crate) enum Outcome<'a> {
     Stopped(String),
 }
 
+/// A compiled program, and the parser that makes rows of its results.
 pub(super) struct Runner {
     program: Program,
     parser: Parser,
@@ -145,3 +146,6 @@ impl Runner {
         Outcome::Rows { json, counts, uncut }
     }
 }
+
+/// Takes the outcome of the event at an index of the batch.
+pub(super) type Accept<'a> = &'a mut dyn FnMut(usize, Outcome) -> ControlFlow<()>;

@@ -46,7 +46,7 @@ impl Watchdog {
         self.shared.progress.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn rest(&self) {
+    pub(super) fn pause(&self) {
         self.shared.cpu_limit_millis.store(0, Relaxed);
     }
 }

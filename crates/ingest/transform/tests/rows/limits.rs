@@ -64,7 +64,8 @@ fn a_quarantined_cloudwatch_event_is_a_batch_of_its_own() {
 
 #[test]
 fn a_batch_in_a_file_cannot_multiply_its_header_without_bound() {
-    let (header, events) = ("x".repeat(1 << 20), [r#"{"message":""}"#; 1000].join(","));
+    let header = "x".repeat(1 << 20);
+    let events = [r#"{"message":""}"#; 1000].join(",");
     for batch in [
         format!(r#"{{"logGroup":"{header}","logEvents":[{events}]}}"#),
         format!(

@@ -75,7 +75,8 @@ fn expect(settings: &str, input: impl AsRef<[u8]>, expected: &str) {
     let expected: Vec<Value> =
         serde_json::Deserializer::from_str(expected).into_iter().map(Result::unwrap).collect();
     let shown = |rows: &[Value]| rows.iter().map(Value::to_string).collect::<Vec<_>>().join("\n");
-    let (actual, expected) = (shown(&contents(&out)), shown(&expected));
+    let actual = shown(&contents(&out));
+    let expected = shown(&expected);
     let input = String::from_utf8_lossy(input.as_ref());
     assert!(actual == expected, "with `{settings}`\n{input}\ngave\n{actual}\nand not\n{expected}");
     assert!(out.rejected.is_empty(), "{:?}", out.rejected);
@@ -106,7 +107,8 @@ fn gzip(data: impl AsRef<[u8]>) -> Vec<u8> {
 /// A CloudWatch Logs batch whose events are a second apart from midnight, with ids from 10.
 fn batch(messages: &[&str]) -> String {
     let event = |(index, message)| {
-        let (id, time) = (format!("39410{:051}", 10 + index), 1_767_225_600_000 + index * 1000);
+        let id = format!("39410{:051}", 10 + index);
+        let time = 1_767_225_600_000 + index * 1000;
         serde_json::json!({"id": id, "timestamp": time, "message": message})
     };
     let events: Vec<Value> = messages.iter().enumerate().map(event).collect();

@@ -59,7 +59,8 @@ fn abort_filters_and_samples() {
 
 #[test]
 fn the_parts_of_a_split_event_are_never_alike() {
-    let (settings, input) = (vrl(". = unnest!(.n)"), b"{\"n\":[1,1]}\n{\"n\":[1,2]}\n");
+    let settings = vrl(". = unnest!(.n)");
+    let input = b"{\"n\":[1,1]}\n{\"n\":[1,2]}\n";
     expect(&settings, input, &[1, 1, 1, 2].map(|n| format!(r#"{{"fields":{{"n":"{n}"}}}}"#)).concat());
     for (seq, origins) in
         [(Seq::Lines(0), ["o", "o#1", "o", "o#1"]), (Seq::Fixed(0), ["o", "o#0.1", "o#1", "o#1.1"])]

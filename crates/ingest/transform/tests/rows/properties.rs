@@ -68,14 +68,16 @@ fn damage(random: &mut Rng, text: &mut Vec<u8>) {
 
 #[test]
 fn damaged_input_gives_valid_rows_that_account_for_every_value() {
-    let (mut random, samples) = (Rng::with_seed(1), samples());
+    let mut random = Rng::with_seed(1);
+    let samples = samples();
     for round in 0..4000 {
         let (text, words) = stream(&mut random, &samples, 6);
         let mut text = text.into_bytes();
         damage(&mut random, &mut text);
         let format = FORMATS[round % FORMATS.len()];
         let out = output(&format!("format: {format}"), &text);
-        let (input, stored) = (String::from_utf8_lossy(&text), str::from_utf8(&out.json).unwrap());
+        let input = String::from_utf8_lossy(&text);
+        let stored = str::from_utf8(&out.json).unwrap();
         assert_eq!(identities(&out).into_iter().collect::<HashSet<_>>().len(), rows_of(&out).len());
         for word in (1..=words).map(|index| format!("w{index}w")).filter(|word| input.contains(word)) {
             assert!(stored.contains(&word), "{format} lost {word} of\n{input}\nin\n{stored}");
@@ -85,7 +87,8 @@ fn damaged_input_gives_valid_rows_that_account_for_every_value() {
 
 #[test]
 fn auto_reads_a_mixed_stream_as_it_reads_each_event_alone() {
-    let (mut random, mut samples) = (Rng::with_seed(2), samples());
+    let mut random = Rng::with_seed(2);
+    let mut samples = samples();
     samples.push(batch(&["a", "b"]));
     for _ in 0..200 {
         let events: Vec<String> = (0..10).map(|_| stream(&mut random, &samples, 1).0).collect();
@@ -97,12 +100,17 @@ fn auto_reads_a_mixed_stream_as_it_reads_each_event_alone() {
 
 #[test]
 fn cutting_a_file_at_safe_cuts_changes_no_row() {
-    let (mut random, samples, transformer) = (Rng::with_seed(3), samples(), source(""));
+    let mut random = Rng::with_seed(3);
+    let samples = samples();
+    let transformer = source("");
     // Small buffers end at every kind of place. Large ones make the cut start its search inside an event.
     for (rounds, events, buffer) in [(300, 20, 1..400), (6, 4000, 70_000..100_000)] {
         for _ in 0..rounds {
             let text = stream(&mut random, &samples, events).0.into_bytes();
-            let (mut out, mut start, mut end, mut seq) = (Output::default(), 0, 0, 0);
+            let mut out = Output::default();
+            let mut start = 0;
+            let mut end = 0;
+            let mut seq = 0;
             while end < text.len() {
                 end = text.len().min(end + random.usize(buffer.clone()));
                 let cut = if end == text.len() {
@@ -115,7 +123,8 @@ fn cutting_a_file_at_safe_cuts_changes_no_row() {
                     start += cut;
                 }
             }
-            let (pieces, whole) = (contents(&out), contents(&output("", &text)));
+            let pieces = contents(&out);
+            let whole = contents(&output("", &text));
             assert_eq!(pieces.iter().zip(&whole).find(|(piece, whole)| piece != whole), None);
             assert_eq!((pieces.len(), identities(&out).is_sorted_by(|a, b| a < b)), (whole.len(), true));
         }

@@ -59,7 +59,8 @@ fn failed_logons_by_account_is_one_query_for_every_agent() {
         for settings in ["format: windows", ""] {
             let rows = contents(&output(settings, format!("{input}\r\n{input}\r\n")));
             assert_eq!(rows.len(), 2, "{input}");
-            let (row, fields) = (&rows[1], &rows[1]["fields"]);
+            let row = &rows[1];
+            let fields = &rows[1]["fields"];
             let found = [&row["host"], &row["service"], &row["level"], &fields["event_id"], &fields["channel"], &fields["TargetUserName"]];
             assert_eq!(found, ["dc1", provider, "info", "4625", "Security", "ana"], "{input}");
         }

@@ -9,10 +9,10 @@ use silt_parquet::TableFile;
 
 use super::revive;
 use super::split::{merge_tasks, seal_tasks, whole_seal_task};
-use super::work::naming_the_file;
 use crate::plan::{Counts, Plan, Rebuild, Task, TaskReport};
 use crate::run::Run;
 use crate::supervise::Underway;
+use crate::task::rebuild::naming_the_file;
 use crate::{CompactError, Progress, Result, Trigger, retention};
 
 const MAX_PARTITIONS_PER_PLAN: usize = 256;

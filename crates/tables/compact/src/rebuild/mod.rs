@@ -3,6 +3,3 @@
 mod coordinate;
 mod revive;
 mod split;
-mod work;
-
-pub(crate) use work::work;

@@ -1,12 +1,16 @@
 //! The worker's side: runs one task, any number of times, with one effect.
 
+pub(crate) mod append;
+mod intake;
+pub(crate) mod rebuild;
+
 use futures::{StreamExt, TryStreamExt, stream};
 use silt_lake::{FileName, PARALLEL_REQUESTS, SourceLake, Stage};
 use silt_parquet::WrittenFile;
 use silt_store::SharedStore;
 
+use crate::Result;
 use crate::plan::{FileReport, Order, Task, TaskReport};
-use crate::{Result, append, rebuild};
 
 pub async fn run_order(store: &SharedStore, order: &Order) -> Result<TaskReport> {
     let lake = SourceLake::new(store, &order.source);

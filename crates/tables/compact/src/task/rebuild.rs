@@ -86,7 +86,7 @@ async fn fetch(
     Ok(counts)
 }
 
-pub(super) fn naming_the_file(lake: &SourceLake, key: &str, error: TableError) -> CompactError {
+pub(crate) fn naming_the_file(lake: &SourceLake, key: &str, error: TableError) -> CompactError {
     match error.into() {
         CompactError::Broken(why) if !why.contains(key) => {
             CompactError::Broken(format!("{}: {why}", lake.store.url(key)))

@@ -1,4 +1,4 @@
-//! The compactor. Any payload starts a run, except the orders that a run sends to its own workers.
+//! The compactor. Any payload starts a run, except the tasks that a run sends to its own workers.
 
 mod remote;
 
@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
-use silt_compact::{Compactor, Trigger, Workers, run_order};
+use silt_compact::{Compactor, Trigger, Workers, run_task};
 use silt_config::Name;
 use silt_ingest::{Transformers, replay_errors};
 use silt_lake::{SourceLake, known_sources};
 use silt_runtime::{Function, Invocation, Unit};
 
-use crate::remote::{ORDER_KEY, SelfInvocation};
+use crate::remote::{SelfInvocation, TASK_KEY};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -24,10 +24,9 @@ const WORKER_MEGABYTES: usize = 1000;
 const TIME_TO_REPLY: Duration = Duration::from_secs(1);
 
 fn setting(name: &str) -> Result<Option<usize>> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.parse().with_context(|| format!("{name} must be a number")))
-        .transpose()
+    let Ok(value) = std::env::var(name) else { return Ok(None) };
+    let number = value.parse().with_context(|| format!("{name} must be a number"))?;
+    Ok(Some(number))
 }
 
 #[tokio::main]
@@ -37,13 +36,13 @@ async fn main() -> Result<()> {
     let transformers = Transformers::new(function.config.clone());
     let remote = Arc::new(SelfInvocation::new()?);
     let cap = setting("SILT_WORKERS")?.unwrap_or(DEFAULT_WORKERS);
-    let room = setting("AWS_LAMBDA_FUNCTION_MEMORY_SIZE")?
+    let workers_in_memory = setting("AWS_LAMBDA_FUNCTION_MEMORY_SIZE")?
         .map_or(usize::MAX, |megabytes| megabytes / WORKER_MEGABYTES);
-    let cores = std::thread::available_parallelism()?.get().min(room);
+    let cores = std::thread::available_parallelism()?.get().min(workers_in_memory);
 
     let handle = async |mut event: Value, Invocation { started_at, deadline }| {
-        if let Some(order) = event.get_mut(ORDER_KEY) {
-            return Ok(json!(run_order(&function.store, &serde_json::from_value(order.take())?).await));
+        if let Some(request) = event.get_mut(TASK_KEY) {
+            return Ok(json!(run_task(&function.store, &serde_json::from_value(request.take())?).await));
         }
         let workers = Workers::local(cores).with_remote(remote.clone(), cap);
         let trigger = Trigger::Schedule { started_at, deadline };
@@ -55,6 +54,7 @@ async fn main() -> Result<()> {
     function.serve(handle).await
 }
 
+/// Compacts all sources side by side. One that fails does not stop the others.
 async fn compact_all(
     function: &Function,
     transformers: &Transformers,
@@ -63,7 +63,8 @@ async fn compact_all(
     let sources = known_sources(&function.store, &function.config).await?;
     let runs = sources.iter().map(|source| compact(function, transformers, compactor, source));
     let results = sources.iter().zip(futures::future::join_all(runs).await);
-    let (mut reports, mut failures) = (json!({}), Vec::new());
+    let mut reports = json!({});
+    let mut failures = Vec::new();
     for (source, result) in results {
         match result {
             Ok(report) => reports[source.as_str()] = report,
@@ -73,6 +74,7 @@ async fn compact_all(
     if failures.is_empty() { Ok(reports) } else { bail!(failures.join("; ")) }
 }
 
+/// Replays one source's failed records, compacts it, and emits its metrics.
 async fn compact(
     function: &Function,
     transformers: &Transformers,
@@ -92,7 +94,9 @@ async fn compact(
         let quarantined = report.quarantined + replayed.tally.quarantined;
         let mut metrics = vec![("BacklogAge", Unit::Seconds, age as u64)];
         // A metric is billed for each hour in which it has a value, and this one is nearly always zero.
-        metrics.extend((quarantined > 0).then_some(("Quarantined", Unit::Count, quarantined)));
+        if quarantined > 0 {
+            metrics.push(("Quarantined", Unit::Count, quarantined));
+        }
         function.emit(source, &metrics);
     }
     if let Some(failure) = replayed.failures.first() {

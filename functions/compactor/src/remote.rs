@@ -4,10 +4,11 @@
 use anyhow::Context;
 use async_trait::async_trait;
 use serde_json::json;
-use silt_compact::{CompactError, Order, Remote, Result, TaskReport};
+use silt_compact::{CompactError, Remote, Result, TaskReport, TaskRequest};
 use silt_invoke::{InvokeError, Invoker};
 
-pub(crate) const ORDER_KEY: &str = "silt_order";
+/// The key under which a worker's payload holds its task.
+pub(crate) const TASK_KEY: &str = "silt_order";
 
 pub(crate) struct SelfInvocation(Invoker);
 
@@ -20,8 +21,8 @@ impl SelfInvocation {
 
 #[async_trait]
 impl Remote for SelfInvocation {
-    async fn run(&self, order: &Order) -> Option<Result<TaskReport>> {
-        match self.0.invoke(&json!({ORDER_KEY: order})).await {
+    async fn run(&self, request: &TaskRequest) -> Option<Result<TaskReport>> {
+        match self.0.invoke(&json!({TASK_KEY: request})).await {
             Ok(result) => Some(result),
             Err(InvokeError::Throttled) => None,
             Err(error @ InvokeError::Failed(_)) => Some(Err(CompactError::Broken(error.to_string()))),

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures::channel::oneshot;
 use jiff::SignedDuration;
 use silt_catalog::{Hint, Registrar};
-use silt_compact::{CompactError, Compactor, Order, Remote, TaskReport, Trigger, Workers, run_order};
+use silt_compact::{CompactError, Compactor, Remote, TaskReport, TaskRequest, Trigger, Workers, run_task};
 use silt_ingest::{Transformers, replay_errors};
 use silt_lake::SourceLake;
 use silt_query::Query;
@@ -61,15 +61,15 @@ pub fn start_compactor(world: &Arc<World>, trigger: Trigger) {
 struct Lambda(Arc<World>);
 
 impl Lambda {
-    fn start(&self, order: &Order) -> oneshot::Receiver<silt_compact::Result<TaskReport>> {
-        let order: Order = serde_json::from_value(serde_json::json!(order)).unwrap();
+    fn start(&self, request: &TaskRequest) -> oneshot::Receiver<silt_compact::Result<TaskReport>> {
+        let request: TaskRequest = serde_json::from_value(serde_json::json!(request)).unwrap();
         let ((reply, replied), store) = (oneshot::channel(), unreliable_store(&self.0));
-        self.0.spawn(Role::Worker, async move { _ = reply.send(run_order(&store, &order).await) });
+        self.0.spawn(Role::Worker, async move { _ = reply.send(run_task(&store, &request).await) });
         replied
     }
 
-    fn start_late(&self, order: &Order) {
-        drop(self.start(order));
+    fn start_late(&self, request: &TaskRequest) {
+        drop(self.start(request));
         let delay = SignedDuration::from_mins(self.0.random().choice([0, 1, 30, 600, 6000]).unwrap());
         self.0.state().spawned.last_mut().unwrap().paused_until = self.0.now() + delay;
     }
@@ -77,7 +77,7 @@ impl Lambda {
 
 #[async_trait]
 impl Remote for Lambda {
-    async fn run(&self, order: &Order) -> Option<silt_compact::Result<TaskReport>> {
+    async fn run(&self, request: &TaskRequest) -> Option<silt_compact::Result<TaskReport>> {
         let failed = |why: &str| Err(CompactError::Broken(why.into()));
         if self.0.strikes("throttles", 3.0) {
             return None;
@@ -85,10 +85,10 @@ impl Remote for Lambda {
         // Workers come in bad spells, so that a task fails often enough to be abandoned.
         let in_bad_spell = self.0.now().as_second() / 3600 % 5 == 0;
         if self.0.strikes("late workers", if in_bad_spell { 300.0 } else { 3.0 }) {
-            self.start_late(order);
+            self.start_late(request);
             return Some(failed("the worker timed out"));
         }
-        Some(self.start(order).await.unwrap_or_else(|_| failed("the worker died")))
+        Some(self.start(request).await.unwrap_or_else(|_| failed("the worker died")))
     }
 }
 

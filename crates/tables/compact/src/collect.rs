@@ -6,48 +6,71 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use silt_lake::{Manifest, NO_HOUR, RetiredItem, SourceLake, days, has_waited, is_from_a_wrong_clock};
+use silt_lake::{
+    Manifest, NO_HOUR, RetiredItem, RunRecord, SourceLake, days, has_waited, is_from_a_wrong_clock,
+};
 
+use crate::context::{Context, Turn};
+use crate::error::Result;
+use crate::manifest::ManifestWriter;
 use crate::plan::plans_folder;
-use crate::run::Run;
-use crate::{Result, retention};
+use crate::report::Report;
+use crate::retention;
 
 /// Bounds one step, so that a run keeps to its deadline.
 const MAX_DELETIONS: usize = 256;
 const PARALLEL_DELETIONS: usize = 8;
 
-impl Run<'_> {
-    /// Call it with no plan open. Tells whether anything changed.
-    pub(crate) async fn collect(&mut self) -> Result<bool> {
-        let now = self.compactor.now();
-        let mut next = self.manifest().successor();
-        let deleted = self.delete_what_has_waited(&mut next).await?;
-        retention::end_undo_periods(&mut next, &self.settings.retention, now);
-        let expired = retention::expire_days(&mut next, &self.settings.retention, now);
-        self.retire_raw_hours(&mut next);
-        let changed = next.retired != self.manifest().retired;
-        if changed {
-            self.swap(next).await?;
-            self.report.deleted_objects += deleted;
-            self.report.expired += expired;
-        } else if self.record.swept_at.is_none_or(|at| has_waited(at, days(1), now)) {
-            self.use_up_stray_plan_number().await?;
-            self.report.deleted_objects += self.sweep().await?;
-            let sweeps = &mut self.record.sweeps;
-            self.report.deleted_objects +=
-                retention::delete_old_events(&self.lake, &self.settings, self.is_removed, sweeps, now)
-                    .await?;
-            self.record.swept_at = Some(now);
-        }
-        Ok(changed)
+/// Retires and deletes what is no longer needed.
+pub(crate) struct Collector<'a> {
+    context: &'a Context<'a>,
+    /// Where the times of the daily sweeps are kept from run to run.
+    record: &'a mut RunRecord,
+}
+
+impl<'a> Collector<'a> {
+    pub(crate) fn new(context: &'a Context<'a>, record: &'a mut RunRecord) -> Self {
+        Self { context, record }
     }
 
-    fn retire_raw_hours(&mut self, next: &mut Manifest) {
-        let now = self.compactor.now();
-        let keep_raw = self.compactor.policy.keep_raw;
-        let mut listed = std::mem::take(&mut self.committed_hours);
+    /// Moves everything on by one step, or sweeps if nothing moves and a sweep is due. No plan may be open.
+    /// `committed_hours` are the hours in which the last listing of `raw/` found committed objects.
+    pub(crate) async fn collect(
+        &mut self,
+        manifest: &mut ManifestWriter<'_>,
+        committed_hours: BTreeSet<String>,
+        report: &mut Report,
+    ) -> Result<Turn> {
+        let Context { lake, settings, is_removed, .. } = self.context;
+        let now = self.context.now();
+        let mut next = manifest.current().successor();
+        let deleted = self.delete_what_has_waited(&mut next).await?;
+        retention::end_undo_periods(&mut next, &settings.retention, now);
+        let expired = retention::expire_days(&mut next, &settings.retention, now);
+        self.retire_raw_hours(manifest.current(), &mut next, committed_hours);
+        if next.retired != manifest.current().retired {
+            manifest.swap(next).await?;
+            report.deleted_objects += deleted;
+            report.expired += expired;
+            return Ok(Turn::Worked);
+        }
+        if self.record.swept_at.is_none_or(|at| has_waited(at, days(1), now)) {
+            self.use_up_stray_plan_number(manifest).await?;
+            report.deleted_objects += self.sweep(manifest.current()).await?;
+            let sweeps = &mut self.record.sweeps;
+            report.deleted_objects +=
+                retention::delete_old_events(lake, settings, *is_removed, sweeps, now).await?;
+            self.record.swept_at = Some(now);
+        }
+        Ok(Turn::Idle)
+    }
+
+    /// Retires the hours of `raw/` that have been kept long enough, and those `listed` that the manifest no longer names.
+    fn retire_raw_hours(&self, current: &Manifest, next: &mut Manifest, mut listed: BTreeSet<String>) {
+        let now = self.context.now();
+        let keep_raw = self.context.compactor.policy.keep_raw;
         // A late retry can write a committed key again after its hour was cleared.
-        for hour in self.manifest().retired_hours().chain(next.inputs.keys().map(String::as_str)) {
+        for hour in current.retired_hours().chain(next.inputs.keys().map(String::as_str)) {
             listed.remove(hour);
         }
         // An hour that was dated ahead waits its turn, or it would take all before it out of the raw table.
@@ -55,32 +78,31 @@ impl Run<'_> {
         let old = next.inputs.extract_if(.., |hour, list| {
             has_waited(list.committed_at, keep_raw, now) && (*hour <= latest || hour == NO_HOUR)
         });
-        let last_plan = next.last_plan;
-        let hours: Vec<_> = old
-            .map(|(hour, _)| hour)
-            .chain(listed)
-            .map(|hour| RetiredItem::RawHour { hour, last_plan })
-            .collect();
-        for hour in hours {
-            next.retire(hour);
+        let old_hours: Vec<String> = old.map(|(hour, _)| hour).collect();
+        for hour in old_hours.into_iter().chain(listed) {
+            next.retire(RetiredItem::RawHour { hour, last_plan: next.last_plan });
         }
     }
 
     /// Starts the wait of what Glue has let go of, and deletes what has waited. Returns how many objects.
     async fn delete_what_has_waited(&self, next: &mut Manifest) -> Result<u64> {
-        let now = self.compactor.now();
+        let now = self.context.now();
         for retired in &mut next.retired {
-            retired.unlisted_at.take_if(|at| is_from_a_wrong_clock(*at, now));
+            if retired.unlisted_at.is_some_and(|at| is_from_a_wrong_clock(at, now)) {
+                retired.unlisted_at = None;
+            }
         }
         if next.retired.iter().any(|retired| retired.unlisted_at.is_none()) {
-            let applied = self.lake.glue_record().await?.map_or(u64::MAX, |record| record.applied_version);
+            // Where no registrar has ever run, Glue lists nothing, so every wait starts at once.
+            let applied =
+                self.context.lake.glue_record().await?.map_or(u64::MAX, |record| record.applied_version);
             // The time is taken after the read, however long that took.
-            let seen_at = self.compactor.now();
+            let seen_at = self.context.now();
             for retired in next.retired.iter_mut().filter(|retired| retired.version <= applied) {
                 retired.unlisted_at.get_or_insert(seen_at);
             }
         }
-        let grace = self.compactor.policy.grace;
+        let grace = self.context.compactor.policy.grace;
         let due = next.retired.extract_if(.., |retired| {
             retired.revivable.is_none() && retired.unlisted_at.is_some_and(|at| now >= at + grace)
         });
@@ -91,30 +113,32 @@ impl Run<'_> {
     }
 
     async fn delete(&self, item: RetiredItem) -> Result<usize> {
+        let lake = self.context.lake;
         Ok(match item {
-            RetiredItem::RawHour { hour, last_plan } => self.lake.delete_committed(&hour, last_plan).await?,
+            RetiredItem::RawHour { hour, last_plan } => lake.delete_committed(&hour, last_plan).await?,
             RetiredItem::Generation { date, generation } => {
-                self.lake.store.delete_under(&self.lake.generation_folder(date, generation), |_| true).await?
+                lake.store.delete_under(&lake.generation_folder(date, generation), |_| true).await?
             }
         })
     }
 
     /// A plan that was stored and never opened may yet be, by a coordinator that is only slow.
     /// Once its number is used up it cannot, and so can be swept.
-    async fn use_up_stray_plan_number(&mut self) -> Result<()> {
-        let mut next = self.manifest().successor();
+    async fn use_up_stray_plan_number(&self, manifest: &mut ManifestWriter<'_>) -> Result<()> {
+        let mut next = manifest.current().successor();
         next.last_plan += 1;
-        if self.lake.store.list(&format!("{}{}-", plans_folder(&self.lake), next.last_plan)).await?.is_empty()
-        {
+        let lake = self.context.lake;
+        let prefix = format!("{}{}-", plans_folder(lake), next.last_plan);
+        if lake.store.list(&prefix).await?.is_empty() {
             return Ok(());
         }
-        self.swap(next).await
+        manifest.swap(next).await
     }
 
     /// Deletes what crashes and late workers left behind. A plan number that the manifest has
     /// passed is never used again, so what bears one and is not named there can never be.
-    async fn sweep(&self) -> Result<u64> {
-        let manifest = self.manifest();
+    async fn sweep(&self, manifest: &Manifest) -> Result<u64> {
+        let lake = self.context.lake;
         let live = manifest.partitions.iter().map(|(date, partition)| (*date, partition.generation));
         let waiting = manifest.retired.iter().filter_map(|retired| match retired.item {
             RetiredItem::Generation { date, generation } => Some((date, generation)),
@@ -122,21 +146,23 @@ impl Run<'_> {
         });
         let named: BTreeSet<_> = live.chain(waiting).collect();
         let is_stray_file = |path: &str| {
-            SourceLake::generation_of(path)
-                .is_some_and(|folder| manifest.is_closed(folder.1) && !named.contains(&folder))
+            SourceLake::generation_of(path).is_some_and(|(date, generation)| {
+                manifest.is_closed(generation) && !named.contains(&(date, generation))
+            })
         };
         let is_stray_marker = |path: &str| {
             path.split_once('-')
                 .and_then(|(number, _)| number.parse().ok())
                 .is_some_and(|plan| manifest.is_closed(plan))
         };
-        let files = self.lake.store.delete_under(&self.lake.table_folder(), is_stray_file).await?;
-        let markers = self.lake.store.delete_under(&plans_folder(&self.lake), is_stray_marker).await?;
+        let files = lake.store.delete_under(&lake.table_folder(), is_stray_file).await?;
+        let markers = lake.store.delete_under(&plans_folder(lake), is_stray_marker).await?;
         // Only a crash after an error object's deletion leaves one of these without its object.
-        let mut replays = self.lake.store.list(&self.lake.replay_key("")).await?;
-        if !replays.is_empty() && self.lake.store.list(&self.lake.errors_folder()).await?.is_empty() {
-            self.lake.store.delete(&replays.drain(..).map(|entry| entry.key).collect::<Vec<_>>()).await?;
+        let replays = lake.store.list(&lake.replay_key("")).await?;
+        if !replays.is_empty() && lake.store.list(&lake.errors_folder()).await?.is_empty() {
+            let keys: Vec<String> = replays.into_iter().map(|entry| entry.key).collect();
+            lake.store.delete(&keys).await?;
         }
-        Ok((files + markers + self.lake.delete_superseded_lists(manifest).await?) as u64)
+        Ok((files + markers + lake.delete_superseded_lists(manifest).await?) as u64)
     }
 }

@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
-use silt_lake::LakeError;
+use silt_lake::{LakeError, SourceLake};
 use silt_parquet::TableError;
 use silt_store::{ErrorKind, StoreError};
 
+/// The result of a run or of a task.
 pub type Result<T> = std::result::Result<T, CompactError>;
 
 /// A failure, sorted by who is to blame. It crosses from remote workers as JSON.
@@ -45,5 +46,15 @@ impl From<TableError> for CompactError {
             TableError::Spill(_) => Self::Unavailable(error.to_string()),
             _ => Self::Broken(error.to_string()),
         }
+    }
+}
+
+/// Converts `error`, and names the file at `key` if the file may be to blame and is not named yet.
+pub(crate) fn error_in_file(lake: &SourceLake, key: &str, error: TableError) -> CompactError {
+    match error.into() {
+        CompactError::Broken(why) if !why.contains(key) => {
+            CompactError::Broken(format!("{}: {why}", lake.store.url(key)))
+        }
+        other => other,
     }
 }

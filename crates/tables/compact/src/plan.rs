@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use silt_config::Name;
 use silt_lake::{OpenPlan, RawObject, SourceLake, Stage};
 
+/// A batch of work that takes effect as a whole, when the manifest closes it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Plan {
     /// The live generations when the plan was made. A date that is not here begins with the plan's number.
@@ -46,6 +47,7 @@ pub(crate) struct Rebuild {
     pub slice: Slice,
 }
 
+/// A file of the live generation, as it was listed when the plan was made.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct PinnedFile {
     pub name: String,
@@ -74,15 +76,18 @@ impl Slice {
 
 /// All that a worker needs to run one task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Order {
+pub struct TaskRequest {
+    /// The source whose plan the task belongs to.
     pub source: Name,
     pub(crate) plan: OpenPlan,
+    /// The task's place in its plan.
     pub(crate) index: usize,
+    /// A copy of [`Plan::generations`].
     pub(crate) generations: BTreeMap<Date, u64>,
     pub(crate) task: Task,
 }
 
-impl Order {
+impl TaskRequest {
     /// The key of one of the task's markers: `outcome`, `done` or `try-<time>`.
     pub(crate) fn marker(&self, lake: &SourceLake, kind: &str) -> String {
         format!("{}{}.{kind}", plan_folder(lake, &self.plan.id), self.index)
@@ -111,11 +116,13 @@ pub struct TaskReport {
     pub(crate) rejected: BTreeMap<String, String>,
     /// Inputs that could not be fetched, and why. They stay pending.
     pub(crate) skipped: BTreeMap<String, String>,
-    /// For a rebuild, the counts of each input file, and of the rows that fell in the slice.
+    /// For a rebuild, the counts of each whole input file, by its name.
     pub(crate) inputs: BTreeMap<String, Counts>,
+    /// For a rebuild, how many rows fell in the slice.
     pub(crate) rows_read: u64,
 }
 
+/// A Parquet file that a task writes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileReport {
     pub date: Date,

@@ -7,10 +7,12 @@ use silt_lake::{Partition, Stage, days, end_of_day, has_waited};
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
+/// The sizes of tasks, and the times for which things are kept.
 #[derive(Clone, Debug)]
 pub struct Policy {
-    /// The most gzipped input, and the most objects, that one append task takes.
+    /// The most gzipped input that one append task takes.
     pub append_bytes: u64,
+    /// The most objects that one append task takes.
     pub append_objects: usize,
     /// The most tasks in one append plan.
     pub append_tasks: usize,
@@ -77,6 +79,8 @@ fn seal_is_due(date: Date, partition: &Partition, now: Timestamp) -> bool {
     // Wait for a backfill to finish, but not for ever behind a host whose clock is stuck.
     let settled = has_waited(partition.last_append, HOUR, now)
         || (age >= 6 * HOUR && has_waited(unsealed_since, 6 * HOUR, now));
+    // A sealed day that gets late rows is sealed again. Seals are 24 hours apart, or a quarter of the
+    // day's age if that is longer. A seal from before the day ended does not count.
     let last_seal = partition.sealed_at.filter(|at| *at >= end_of_day(date));
     age >= HOUR && settled && last_seal.is_none_or(|at| has_waited(at, days(1).max(age / 4), now))
 }

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use silt_config::Retention;
 use silt_lake::{Manifest, RecordedSettings, Revivable, SourceLake, days, is_from_a_wrong_clock};
 
-use crate::Result;
+use crate::error::Result;
 
 const UNDO_PERIOD: SignedDuration = days(3);
 
@@ -82,6 +82,7 @@ pub(crate) async fn delete_old_events(
     let Some(index) = sweeps.iter().rposition(|(at, _)| now >= *at + UNDO_PERIOD) else { return Ok(0) };
     sweeps.drain(..index);
     let (swept_at, earlier) = sweeps[0];
+    // Of the retention then and the retention now, the longer counts. If either is unlimited, nothing goes.
     let cutoff = |kept_days: fn(&RecordedSettings) -> Option<NonZeroU16>| {
         let longer = kept_days(&earlier)?.max(kept_days(settings)?);
         swept_at.checked_sub(days(longer.get())).ok()

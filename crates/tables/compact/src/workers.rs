@@ -8,13 +8,15 @@ use futures::FutureExt;
 use silt_store::SharedStore;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::{CompactError, Order, Result, TaskReport, run_order};
+use crate::error::{CompactError, Result};
+use crate::plan::{TaskReport, TaskRequest};
+use crate::task::run_task;
 
-/// Runs orders in other processes.
+/// Runs tasks in other processes.
 #[async_trait]
 pub trait Remote: Send + Sync {
-    /// `None` if no process could be reached. The order is then run here.
-    async fn run(&self, order: &Order) -> Option<Result<TaskReport>>;
+    /// Has another process call [`run_task`]. Returns `None` if none could be reached, and the task then runs here.
+    async fn run(&self, request: &TaskRequest) -> Option<Result<TaskReport>>;
 }
 
 /// Shared by all the sources of a run, which take turns in order of asking.
@@ -41,6 +43,7 @@ pub(crate) struct Slot<'a> {
 }
 
 impl Workers {
+    /// Runs up to `cores` tasks at once, all in this process.
     pub fn local(cores: usize) -> Self {
         let cores = cores.max(1);
         Self { cores, free_cores: Semaphore::new(cores), remote: None, free_remote: Semaphore::new(0) }
@@ -70,15 +73,16 @@ impl Workers {
 }
 
 impl Slot<'_> {
-    pub(crate) async fn run(self, store: &SharedStore, order: &Order) -> Result<TaskReport> {
+    pub(crate) async fn run(self, store: &SharedStore, request: &TaskRequest) -> Result<TaskReport> {
+        // A task that no remote worker takes holds one of the local cores until it ends.
         let mut _core = None;
         if let (Placement::Elsewhere, Some((remote, _))) = (self.placement, &self.workers.remote) {
-            match remote.run(order).await {
+            match remote.run(request).await {
                 Some(result) => return result,
                 None => _core = Some(self.workers.slot(Placement::Here).await),
             }
         }
         let panicked = |_| Err(CompactError::Broken("the task panicked".into()));
-        AssertUnwindSafe(run_order(store, order)).catch_unwind().await.unwrap_or_else(panicked)
+        AssertUnwindSafe(run_task(store, request)).catch_unwind().await.unwrap_or_else(panicked)
     }
 }

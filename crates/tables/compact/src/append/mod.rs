@@ -1,5 +1,7 @@
 //! Appending: pending objects of `raw/` become files in the live generations.
 
 mod coordinate;
+mod queue;
 
-pub(crate) use crate::task::append::give_up;
+pub(crate) use coordinate::append;
+pub(crate) use queue::PendingQueue;

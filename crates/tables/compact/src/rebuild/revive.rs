@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use silt_lake::{DataFile, FileName, Manifest, PARALLEL_REQUESTS, Partition, RetiredItem, SourceLake, Stage};
 
-use crate::{CompactError, Result};
+use crate::error::{CompactError, Result};
 
 /// Copies the day's expired and live files into `new_generation`, and makes that the live one in `next`.
 pub(super) async fn join(
@@ -17,12 +17,10 @@ pub(super) async fn join(
     now: Timestamp,
 ) -> Result<()> {
     let expired_item = RetiredItem::Generation { date, generation: expired_generation };
-    let entry = next.retired.iter().position(|retired| retired.item == expired_item);
-    let expired = entry.and_then(|index| next.retired[index].revivable.clone());
-    let (Some(entry), Some(expired), Some(live)) = (entry, expired, next.partitions.get(&date).cloned())
-    else {
-        return Err(CompactError::Broken("the manifest has lost one of its generations".into()));
-    };
+    let lost = || CompactError::Broken("the manifest has lost one of its generations".into());
+    let entry = next.retired.iter().position(|retired| retired.item == expired_item).ok_or_else(lost)?;
+    let expired = next.retired[entry].revivable.clone().ok_or_else(lost)?;
+    let live = next.partitions.get(&date).cloned().ok_or_else(lost)?;
     let (older, mut newer) =
         futures::try_join!(lake.files_of(next, date, &expired.partition), lake.files_of(next, date, &live))?;
     for file in newer.iter_mut().filter(|file| file.name.stage == Stage::Seal) {

@@ -13,6 +13,10 @@ const MAX_FILES_PER_MERGE: usize = 2000;
 /// Enough for tasks that share a millisecond to get about as much each.
 const BLOCKS_PER_TASK: u64 = 32;
 
+/// The weight of the rows around each sampled time, in milliseconds since midnight.
+type Weights = BTreeMap<u32, u64>;
+
+/// A task over `files`, unless there are none.
 fn task<'a>(stage: Stage, files: impl IntoIterator<Item = &'a DataFile>, slice: Slice) -> Option<Rebuild> {
     let mut files = files.into_iter().peekable();
     let date = files.peek()?.date;
@@ -25,85 +29,142 @@ pub(super) fn merge_tasks(files: &[DataFile], task_bytes: u64) -> Vec<Rebuild> {
     let mut small: Vec<&DataFile> =
         files.iter().filter(|file| file.name.is_worth_merging(file.size)).collect();
     small.sort_by_key(|file| file.name.last);
-    let mut groups: Vec<(u64, Vec<&DataFile>)> = Vec::new();
+    let mut tasks = Vec::new();
+    let mut group = Vec::new();
+    let mut group_bytes = 0;
     for file in small {
-        match groups.last_mut() {
-            Some((bytes, group)) if *bytes < task_bytes && group.len() < MAX_FILES_PER_MERGE => {
-                *bytes += file.size;
-                group.push(file);
-            }
-            _ => groups.push((file.size, vec![file])),
+        group.push(file);
+        group_bytes += file.size;
+        if group_bytes >= task_bytes || group.len() == MAX_FILES_PER_MERGE {
+            tasks.extend(task(Stage::Merge, std::mem::take(&mut group), Slice::WHOLE_DAY));
+            group_bytes = 0;
         }
     }
-    groups.into_iter().filter_map(|(_, group)| task(Stage::Merge, group, Slice::WHOLE_DAY)).collect()
+    tasks.extend(task(Stage::Merge, group, Slice::WHOLE_DAY));
+    tasks
 }
 
+/// Seals all of `files` in one task.
 pub(super) fn whole_seal_task(files: &[DataFile]) -> Vec<Rebuild> {
     task(Stage::Seal, files, Slice::WHOLE_DAY).into_iter().collect()
 }
 
-/// Splits by time, and then by row hash. Duplicates share both, so they meet in one task.
-pub(super) fn seal_tasks(files: Vec<(DataFile, Summary)>, task_bytes: u64) -> Vec<Rebuild> {
-    let (sealed, mut rewritten): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|(file, _)| file.name.stage == Stage::Seal);
-    let mut late: Vec<(u32, u32)> = rewritten.iter().flat_map(|(_, summary)| summary.spans.clone()).collect();
-    late.sort_unstable();
-    late.dedup_by(|next, span| {
-        next.0 <= span.1 && {
-            span.1 = span.1.max(next.1);
-            true
-        }
-    });
-    let late = Summary { spans: late, ..Summary::default() };
-    // A full-sized sealed file at whose times nothing came late holds no duplicate, and is kept.
-    rewritten.extend(sealed.into_iter().filter(|(file, summary)| {
-        weight(file, summary) < task_bytes / 3
-            || summary.spans.iter().any(|(first, last)| late.touches(&(*first..=*last)))
-    }));
-
-    let mut weights: BTreeMap<u32, u64> = BTreeMap::new();
-    for (file, summary) in &rewritten {
-        for time in &summary.samples {
-            *weights.entry(*time).or_default() +=
-                weight(file, summary).div_ceil(summary.samples.len() as u64);
-        }
-    }
-    let for_slice = |slice: Slice| {
-        let inside = rewritten.iter().filter(|(_, summary)| summary.touches(&(slice.first..=slice.last)));
-        let rows_a_task =
-            |(file, summary): &(DataFile, Summary)| summary.rows * task_bytes / weight(file, summary);
-        let block = inside.clone().map(rows_a_task).min()? / BLOCKS_PER_TASK;
-        task(Stage::Seal, inside.map(|(file, _)| file), Slice { block_bits: block.max(1).ilog2(), ..slice })
-    };
-    slices(&weights, task_bytes).into_iter().filter_map(for_slice).collect()
+/// A file of the partition, with what its footer says.
+struct Input {
+    file: DataFile,
+    summary: Summary,
 }
 
-fn weight(file: &DataFile, summary: &Summary) -> u64 {
-    file.size.max(summary.text_bytes / MAX_RATIO)
+impl Input {
+    /// How much work the file is to rewrite, in bytes of ordinary Parquet.
+    fn weight(&self) -> u64 {
+        self.file.size.max(self.summary.text_bytes / MAX_RATIO)
+    }
+
+    /// How many rows like this file's make one task.
+    fn rows_per_task(&self, task_bytes: u64) -> u64 {
+        self.summary.rows * task_bytes / self.weight()
+    }
+}
+
+/// Splits a seal by time, and then by row hash. Duplicates share both, so they meet in one task.
+pub(super) fn seal_tasks(files: Vec<(DataFile, Summary)>, task_bytes: u64) -> Vec<Rebuild> {
+    let inputs = inputs_to_rewrite(files, task_bytes);
+    let mut tasks = Vec::new();
+    for mut slice in slices(&weights_by_time(&inputs), task_bytes) {
+        let times = slice.first..=slice.last;
+        let inside: Vec<&Input> = inputs.iter().filter(|input| input.summary.touches(&times)).collect();
+        let Some(fewest_rows) = inside.iter().map(|input| input.rows_per_task(task_bytes)).min() else {
+            // No file has rows at these times.
+            continue;
+        };
+        let rows_per_block = (fewest_rows / BLOCKS_PER_TASK).max(1);
+        slice.block_bits = rows_per_block.ilog2();
+        tasks.extend(task(Stage::Seal, inside.iter().map(|input| &input.file), slice));
+    }
+    tasks
+}
+
+/// Every unsealed file, and the sealed files that are small or may share a duplicate with an unsealed one.
+/// The remaining files are copied to the new generation as they are.
+fn inputs_to_rewrite(files: Vec<(DataFile, Summary)>, task_bytes: u64) -> Vec<Input> {
+    let inputs = files.into_iter().map(|(file, summary)| Input { file, summary });
+    let (sealed, mut rewritten): (Vec<_>, Vec<_>) =
+        inputs.partition(|input| input.file.name.stage == Stage::Seal);
+    let unsealed = Summary { spans: merged_spans(&rewritten), ..Summary::default() };
+    for input in sealed {
+        let is_small = input.weight() < task_bytes / 3;
+        if is_small || input.summary.spans.iter().any(|&(first, last)| unsealed.touches(&(first..=last))) {
+            rewritten.push(input);
+        }
+    }
+    rewritten
+}
+
+/// The spans of time in which any of `inputs` has rows, in order and without overlap.
+fn merged_spans(inputs: &[Input]) -> Vec<(u32, u32)> {
+    let mut spans: Vec<(u32, u32)> = inputs.iter().flat_map(|input| &input.summary.spans).copied().collect();
+    spans.sort_unstable();
+    let mut merged: Vec<(u32, u32)> = Vec::new();
+    for (first, last) in spans {
+        match merged.last_mut() {
+            Some((_, end)) if first <= *end => *end = last.max(*end),
+            _ => merged.push((first, last)),
+        }
+    }
+    merged
+}
+
+/// Shares each file's weight equally among the times that its footer samples.
+fn weights_by_time(inputs: &[Input]) -> Weights {
+    let mut weights = Weights::new();
+    for input in inputs {
+        let samples = &input.summary.samples;
+        for time in samples {
+            *weights.entry(*time).or_default() += input.weight().div_ceil(samples.len() as u64);
+        }
+    }
+    weights
 }
 
 /// Slices that cover the day without overlap, each weighing between one and two times `target` if it can.
-fn slices(weights: &BTreeMap<u32, u64>, target: u64) -> Vec<Slice> {
+///
+/// A millisecond that alone holds a task's worth, as when a clock is stuck, is crowded. It cannot be cut
+/// by time, so it is cut by row hash.
+fn slices(weights: &Weights, target: u64) -> Vec<Slice> {
     let is_crowded = |weight: u64| weight >= target;
-    let mut spread: u64 = weights.values().filter(|weight| !is_crowded(**weight)).sum();
     let mut slices = Vec::new();
-    let (mut first, mut held) = (0, 0);
+    // The slice being filled starts at `start`, and weighs `filled` so far.
+    let mut start = 0;
+    let mut filled = 0;
+    // The weight from `start` to the end of the day, without the crowded milliseconds.
+    let mut remaining: u64 = weights.values().filter(|weight| !is_crowded(**weight)).sum();
     for (&time, &weight) in weights {
         if is_crowded(weight) {
-            // One millisecond holds more than a task's worth: a clock is stuck.
-            slices.extend((first < time).then(|| Slice::between(first, time - 1)));
+            if start < time {
+                slices.push(Slice::between(start, time - 1));
+            }
             let shares = weight / target;
-            slices.extend((0..shares).map(|share| Slice { share, shares, ..Slice::between(time, time) }));
+            for share in 0..shares {
+                slices.push(Slice { share, shares, ..Slice::between(time, time) });
+            }
         } else {
-            held += weight;
-            if spread < 2 * target || held < spread / (spread / target) {
+            filled += weight;
+            // What remains is shared evenly, so that the last slice is not a sliver.
+            let slices_left = remaining / target;
+            let is_full = slices_left >= 2 && filled >= remaining / slices_left;
+            if !is_full {
                 continue;
             }
-            slices.push(Slice::between(first, time));
+            slices.push(Slice::between(start, time));
         }
-        (first, spread, held) = (time + 1, spread - held, 0);
+        start = time + 1;
+        remaining -= filled;
+        filled = 0;
     }
-    slices.extend((first <= Slice::WHOLE_DAY.last).then_some(Slice { first, ..Slice::WHOLE_DAY }));
+    if start <= Slice::WHOLE_DAY.last {
+        slices.push(Slice::between(start, Slice::WHOLE_DAY.last));
+    }
     slices
 }
 

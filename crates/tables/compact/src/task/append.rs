@@ -12,23 +12,27 @@ use silt_parquet::WrittenFile;
 use silt_store::{ErrorKind, off_thread};
 
 use super::intake::Intake;
-use crate::plan::{Order, TaskReport};
-use crate::task::{describe, upload};
-use crate::{CompactError, Result};
+use super::output::{describe, upload};
+use crate::error::{CompactError, Result};
+use crate::plan::{TaskReport, TaskRequest};
 
 const PARALLEL_DOWNLOADS: usize = 64;
 /// Firehose's largest buffer is 128 MiB before compression.
 const MAX_OBJECT_BYTES: u64 = 256 << 20;
 
-pub(crate) async fn work(lake: &SourceLake, order: &Order, inputs: &[RawObject]) -> Result<TaskReport> {
+pub(super) async fn work(
+    lake: &SourceLake,
+    request: &TaskRequest,
+    inputs: &[RawObject],
+) -> Result<TaskReport> {
     let mut proposal = TaskReport::default();
     let mut files = build(lake, inputs, &mut proposal).await?;
-    proposal.files = files.iter().map(|file| describe(order, Stage::Append, file)).collect();
-    let outcome = settle(lake, order, &proposal).await?;
+    proposal.files = files.iter().map(|file| describe(request, Stage::Append, file)).collect();
+    let outcome = settle(lake, request, &proposal).await?;
     if outcome.files.is_empty() {
         files.clear();
     } else if !uses_the_same_inputs(inputs, &proposal, &outcome) {
-        // An earlier run could read other inputs than this one, and its word stands.
+        // An earlier run could read other inputs than this one, and its outcome stands. Build the files that it chose.
         let mut second = outcome.clone();
         files = build(lake, inputs, &mut second).await?;
         if !uses_the_same_inputs(inputs, &second, &outcome) {
@@ -40,7 +44,7 @@ pub(crate) async fn work(lake: &SourceLake, order: &Order, inputs: &[RawObject])
         }
     }
     let keys = outcome.files.iter().map(|file| {
-        let generation = order.generations.get(&file.date).unwrap_or(&order.plan.number);
+        let generation = request.generations.get(&file.date).unwrap_or(&request.plan.number);
         lake.generation_folder(file.date, *generation) + &file.name
     });
     upload(lake, keys.zip(files).collect()).await?;
@@ -53,7 +57,7 @@ pub(crate) async fn work(lake: &SourceLake, order: &Order, inputs: &[RawObject])
 pub(crate) async fn give_up(
     lake: &SourceLake,
     manifest: &Manifest,
-    order: &Order,
+    request: &TaskRequest,
     inputs: &[RawObject],
     reason: &str,
 ) -> Result<Option<TaskReport>> {
@@ -64,7 +68,7 @@ pub(crate) async fn give_up(
         }
         _ => proposal.abandoned = true,
     }
-    let outcome = settle(lake, order, &proposal).await?;
+    let outcome = settle(lake, request, &proposal).await?;
     if !outcome.files.is_empty() {
         return Ok(None);
     }
@@ -73,16 +77,19 @@ pub(crate) async fn give_up(
 }
 
 /// Proposes an outcome, and returns the one that came first.
-async fn settle(lake: &SourceLake, order: &Order, proposal: &TaskReport) -> Result<TaskReport> {
-    let key = order.marker(lake, "outcome");
+async fn settle(lake: &SourceLake, request: &TaskRequest, proposal: &TaskReport) -> Result<TaskReport> {
+    let key = request.marker(lake, "outcome");
     let outcome = if lake.write_once(&key, proposal).await? {
         Some(proposal.clone())
     } else {
-        lake.read(&key).await?.unzip().0
+        lake.read(&key).await?.map(|(outcome, _version)| outcome)
     };
     // Markers go when their plan closes, so a worker that wakes late can win one that was lost long ago.
-    let is_open = lake.snapshot().await?.manifest.append.as_ref() == Some(&order.plan);
-    outcome.filter(|_| is_open).ok_or(CompactError::Overtaken)
+    let is_open = lake.snapshot().await?.manifest.append.as_ref() == Some(&request.plan);
+    match outcome {
+        Some(outcome) if is_open => Ok(outcome),
+        _ => Err(CompactError::Overtaken),
+    }
 }
 
 fn is_used(input: &RawObject, report: &TaskReport) -> bool {
@@ -124,6 +131,7 @@ async fn build(lake: &SourceLake, inputs: &[RawObject], report: &mut TaskReport)
     }
 }
 
+/// Sends on each object, and returns why for those that are missing or forbidden.
 /// A task's input is bounded, so downloads can run as far ahead as they like.
 async fn download(
     lake: &SourceLake,
@@ -147,6 +155,7 @@ async fn download(
     Ok(skipped)
 }
 
+/// Sorts the rows of `objects` as they arrive, and claims columns for new fields on the way.
 async fn take_in(
     lake: &SourceLake,
     objects: mpsc::UnboundedReceiver<(String, Bytes)>,
@@ -156,9 +165,9 @@ async fn take_in(
     while let Some(objects) = arrivals.next().await {
         intake.enqueue(objects);
         loop {
-            let new_fields;
-            (intake, new_fields) =
-                off_thread(move || intake.advance().map(|fields| (intake, fields))).await?;
+            let advance = move || intake.advance().map(|fields| (intake, fields));
+            let (advanced, new_fields) = off_thread(advance).await?;
+            intake = advanced;
             if new_fields.is_empty() {
                 break;
             }

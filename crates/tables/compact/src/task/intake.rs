@@ -7,19 +7,22 @@ use silt_lake::{Columns, RawRows};
 use silt_parquet::{Duplicates, Effort, Sorter, WrittenFile, write_files};
 use silt_row::Row;
 
-use crate::Result;
+use crate::error::Result;
 
 /// Rows with new fields wait up to this much, so that one claim serves many.
 const MAX_WAITING_BYTES: usize = 1 << 20;
 
 pub(super) struct Intake {
+    /// Objects not yet begun, each with its path.
     queue: VecDeque<(String, Bytes)>,
+    /// The object that was half read when too many rows were waiting.
     current: Option<(String, RawRows)>,
     row: Row,
     sorter: Sorter,
-    /// Rows that wait for columns, and for each the fields that it waits for.
+    /// Rows that wait for columns.
     waiting: Vec<Row>,
     waiting_bytes: usize,
+    /// For each waiting row, the fields that it waits for.
     new_fields: Vec<Vec<String>>,
     /// Objects that are not gzipped rows, and why not.
     pub rejected: BTreeMap<String, String>,

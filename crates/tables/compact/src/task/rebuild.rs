@@ -12,18 +12,18 @@ use silt_parquet::{
 use silt_row::Row;
 use silt_store::off_thread;
 
-use crate::plan::{Counts, Order, Rebuild, Slice, TaskReport};
-use crate::task::{describe, upload};
-use crate::{CompactError, Result};
+use super::output::{describe, upload};
+use crate::error::{Result, error_in_file};
+use crate::plan::{Counts, Rebuild, Slice, TaskReport, TaskRequest};
 
 const PARALLEL_FILES: usize = 16;
 /// A small file comes whole with its footer.
 const READ_AHEAD: u64 = 1 << 20;
 
-pub(crate) async fn work(lake: &SourceLake, order: &Order, task: &Rebuild) -> Result<TaskReport> {
+pub(super) async fn work(lake: &SourceLake, request: &TaskRequest, task: &Rebuild) -> Result<TaskReport> {
     let start = midnight(task.date);
     let times = start + i64::from(task.slice.first)..=start + i64::from(task.slice.last);
-    let folder = lake.generation_folder(task.date, order.generations[&task.date]);
+    let folder = lake.generation_folder(task.date, request.generations[&task.date]);
     let (effort, duplicates) = match task.stage {
         Stage::Seal => (Effort::Thorough, Duplicates::Drop),
         _ => (Effort::Quick, Duplicates::Keep),
@@ -43,8 +43,8 @@ pub(crate) async fn work(lake: &SourceLake, order: &Order, task: &Rebuild) -> Re
 
     let Gathered { sorter, rows: rows_read, .. } = *gathered;
     let files = off_thread(move || write_files(sorter, duplicates)).await?;
-    let reports: Vec<_> = files.iter().map(|file| describe(order, task.stage, file)).collect();
-    let keys = reports.iter().map(|file| lake.generation_folder(task.date, order.plan.number) + &file.name);
+    let reports: Vec<_> = files.iter().map(|file| describe(request, task.stage, file)).collect();
+    let keys = reports.iter().map(|file| lake.generation_folder(task.date, request.plan.number) + &file.name);
     upload(lake, keys.zip(files).collect()).await?;
     Ok(TaskReport { files: reports, inputs, rows_read, ..TaskReport::default() })
 }
@@ -61,7 +61,7 @@ async fn fetch(
     let opens = task.inputs.iter().map(|input| async move {
         let key = format!("{folder}{}", input.name);
         let file = TableFile::open(&lake.store, &key, input.size, READ_AHEAD).await;
-        Result::Ok((input, file.map_err(|error| naming_the_file(lake, &key, error))?))
+        Result::Ok((input, file.map_err(|error| error_in_file(lake, &key, error))?))
     });
     let mut files = stream::iter(opens.collect::<Vec<_>>()).buffered(PARALLEL_FILES);
     let mut counts = BTreeMap::new();
@@ -76,7 +76,7 @@ async fn fetch(
                 }
                 group.read(rows, |_| true, Strings::Views).await
             };
-            let in_file = |error| naming_the_file(lake, &format!("{folder}{}", input.name), error);
+            let in_file = |error| error_in_file(lake, &format!("{folder}{}", input.name), error);
             if let Some(batches) = read.await.map_err(in_file)? {
                 // The receiver only goes away with an error of its own.
                 _ = groups.feed(batches).await;
@@ -86,20 +86,13 @@ async fn fetch(
     Ok(counts)
 }
 
-pub(crate) fn naming_the_file(lake: &SourceLake, key: &str, error: TableError) -> CompactError {
-    match error.into() {
-        CompactError::Broken(why) if !why.contains(key) => {
-            CompactError::Broken(format!("{}: {why}", lake.store.url(key)))
-        }
-        other => other,
-    }
-}
-
+/// The rows of the task's slice that have been read so far.
 struct Gathered {
     times: RangeInclusive<i64>,
     columns: Columns,
     withdrawn: Withdrawn,
     sorter: Sorter,
+    /// How many there were, withdrawn ones included.
     rows: u64,
 }
 

@@ -54,7 +54,8 @@ pub fn write(lake: &Path, shape: &Shape) -> Result<Value> {
             }
             text.push('\n');
         }
-        let (arrival, origin) = (from + span * 2, format!("{:016x}", random.u64(..)));
+        let arrival = from + span * 2;
+        let origin = format!("{:016x}", random.u64(..));
         let mut output = Output::default();
         let place = Place::new(arrival, &origin, Seq::Lines(1));
         transformer.text(text.as_bytes(), &place, &mut output);

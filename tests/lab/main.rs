@@ -70,7 +70,7 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Simulate { first, seeds, trace } => match simulation::run_all(first..first + seeds, trace) {
             Ok(totals) => println!("{seeds} histories passed: {}", json!(totals)),
-            Err(failure) => bail!(failure),
+            Err(failure) => bail!("{failure}"),
         },
         Command::Conform { location } => {
             runtime()?.block_on(silt_store::conformance::check(&silt_s3::open_store(&location)?))?;
@@ -86,7 +86,8 @@ fn main() -> Result<()> {
 async fn compact(lake: &str, seal: bool, scheduled: bool) -> Result<()> {
     let latency = Arc::new(Latency::default());
     let store = Observed::wrap(silt_s3::open_store(lake)?, latency.clone());
-    let (started_at, source) = (system_clock()(), "app".parse().map_err(anyhow::Error::msg)?);
+    let started_at = system_clock()();
+    let source = "app".parse().map_err(anyhow::Error::msg)?;
     let schedule = Trigger::Schedule { started_at, deadline: started_at + days(1) };
     let trigger = if scheduled { schedule } else { Trigger::Command { seal } };
     let transformers = Transformers::new(Config::absent());

@@ -43,7 +43,8 @@ impl Race {
             });
         }
         let transformer = Transformer::new(&Source::default())?;
-        let (batches, mut line) = (batches(&text), Vec::new());
+        let batches = batches(&text);
+        let mut line = Vec::new();
         let mut write = |event: &Value| {
             line.clear();
             Ok(serde_json::to_writer(&mut line, event)?)
@@ -55,14 +56,17 @@ impl Race {
                 seconds(|| remap(&program, &text, |_| Ok(())))?,
                 seconds(|| remap(&program, &text, &mut write))?,
             ];
-            best.iter_mut().zip(round).for_each(|(best, time)| *best = best.min(time));
+            for (best, time) in best.iter_mut().zip(round) {
+                *best = best.min(time);
+            }
         }
         println!("{}", json!({"silt": best[0], "vrl": best[1], "vrl_and_json": best[2]}));
         Ok(())
     }
 
     fn transform(&self, transformer: &Transformer, batches: &[&str]) -> Result<()> {
-        let (origin, seq) = ("5f0c2a9e41d7b386", Seq::Lines(1));
+        let origin = "5f0c2a9e41d7b386";
+        let seq = Seq::Lines(1);
         let place = Place::new(self.arrival, origin, seq);
         let mut output = Output::default();
         let empty = output.mark();
@@ -93,7 +97,8 @@ fn seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 
 /// An event whose program fails is left as it came, as Vector leaves it.
 fn remap(program: &Program, text: &str, mut take: impl FnMut(&Value) -> Result<()>) -> Result<()> {
-    let (mut runtime, zone) = (Runtime::default(), TimeZone::parse("UTC").context("no UTC")?);
+    let mut runtime = Runtime::default();
+    let zone = TimeZone::parse("UTC").context("no UTC")?;
     for line in text.lines() {
         let value = Value::Object(ObjectMap::from([("message".into(), line.into())]));
         let mut target = TargetValue { value, metadata: Value::Null, secrets: Secrets::new() };

@@ -15,7 +15,7 @@ async fn main() -> Result<()> {
             return Ok(json!(from_queue(&registrar, serde_json::from_value(event)?, invocation).await));
         }
         match registrar.follow(&[Hint::of(&event)], invocation.started_at).await.pop_first() {
-            Some((_, why)) => bail!(why),
+            Some((_, why)) => bail!("{why}"),
             None => Ok(json!({})),
         }
     };
@@ -29,7 +29,8 @@ async fn from_queue(registrar: &Registrar, batch: SqsEvent, invocation: Invocati
         tracing::error!(message_id = id, why, "a message goes back to the queue");
         response.add_failure(id);
     };
-    let (mut ids, mut hints) = (Vec::new(), Vec::new());
+    let mut ids = Vec::new();
+    let mut hints = Vec::new();
     for message in batch.records {
         let id = message.message_id.unwrap_or_default();
         match serde_json::from_str(&message.body.unwrap_or_default()) {
@@ -41,7 +42,7 @@ async fn from_queue(registrar: &Registrar, batch: SqsEvent, invocation: Invocati
         }
     }
     for (index, why) in registrar.follow(&hints, invocation.started_at).await {
-        fail(&ids[index], &why);
+        fail(&ids[index], &why.to_string());
     }
     response
 }

@@ -11,7 +11,7 @@ use silt_compact::{CompactError, Compactor, Remote, TaskReport, TaskRequest, Tri
 use silt_ingest::{Transformers, replay_errors};
 use silt_lake::SourceLake;
 use silt_query::Query;
-use silt_search::{Hit, Request, Search};
+use silt_search::{Hit, Order, Request, Search};
 
 use super::catalog::UnreliableCatalog;
 use super::faults::unreliable_store;
@@ -30,10 +30,12 @@ pub fn start_compactor(world: &Arc<World>, trigger: Trigger) {
     let store = unreliable_store(world);
     let mut compactor = Compactor::new(store.clone(), world.clock(), workers, trigger);
     compactor.policy = world.settings.policy.clone();
-    let (transformers, owned) = (Transformers::new(world.config()), world.clone());
+    let transformers = Transformers::new(world.config());
+    let owned = world.clone();
     let role = if world.has_typo() { Role::MisledCompactor } else { Role::Compactor };
     world.spawn(role, async move {
-        let (world, lake) = (&owned, SourceLake::new(&store, &owned.lake.source));
+        let world = &owned;
+        let lake = SourceLake::new(&store, &owned.lake.source);
         let replayed =
             replay_errors(&lake, &transformers, &compactor.clock, || compactor.has_time_to_spare()).await;
         world.count("replayed", replayed.tally.rows);
@@ -50,7 +52,9 @@ pub fn start_compactor(world: &Arc<World>, trigger: Trigger) {
                     ("quarantined", report.quarantined),
                     ("abandoned rebuilds", abandoned as u64),
                 ];
-                counts.into_iter().for_each(|(kind, count)| world.count(kind, count));
+                for (kind, count) in counts {
+                    world.count(kind, count);
+                }
             }
             Err(error) => world.trace(format_args!("the run failed: {error}")),
         }
@@ -63,7 +67,8 @@ struct Lambda(Arc<World>);
 impl Lambda {
     fn start(&self, request: &TaskRequest) -> oneshot::Receiver<silt_compact::Result<TaskReport>> {
         let request: TaskRequest = serde_json::from_value(serde_json::json!(request)).unwrap();
-        let ((reply, replied), store) = (oneshot::channel(), unreliable_store(&self.0));
+        let (reply, replied) = oneshot::channel();
+        let store = unreliable_store(&self.0);
         self.0.spawn(Role::Worker, async move { _ = reply.send(run_task(&store, &request).await) });
         replied
     }
@@ -102,9 +107,12 @@ pub fn start_registrar(world: &Arc<World>, hints: Vec<Hint>) {
 
 /// Searches for everything: the table and what is still in `raw/`.
 pub fn start_reader(world: &Arc<World>) {
-    let (store, owned, started_at) = (unreliable_store(world), world.clone(), world.now());
+    let store = unreliable_store(world);
+    let owned = world.clone();
+    let started_at = world.now();
     world.spawn(Role::Reader, async move {
-        let (query, sources) = (Query::parse("").unwrap(), vec![owned.lake.source.clone()]);
+        let query = Query::parse("").unwrap();
+        let sources = vec![owned.lake.source.clone()];
         let request = Request { query, sources, since: None, until: None };
         let mut found = Vec::new();
         let note = |hit: Hit| {
@@ -114,9 +122,9 @@ pub fn start_reader(world: &Arc<World>) {
         };
         let search = async {
             let search = Search::plan(&store, &owned.config(), request, started_at).await?;
-            search.rows(silt_search::Order::NewestFirst, None, note).await.map(|_| search.unreadable())
+            search.rows(Order::NewestFirst, None, note).await.map(|_| search.unreadable())
         };
-        let result = search.await.map_err(|error| error.to_string());
+        let result = search.await;
         owned.count("reads", result.is_ok().into());
         owned.audit.lock().unwrap().check_search(&owned, started_at, result, found);
     });

@@ -25,6 +25,7 @@ struct Event {
     is_visible: bool,
 }
 
+/// What was sent and what queries could see, for each step to be checked against.
 #[derive(Default)]
 pub struct Audit {
     events: Vec<Event>,
@@ -40,6 +41,7 @@ pub struct Audit {
 }
 
 impl Audit {
+    /// Notes a new event at `time` in the object `key`, and returns its id.
     pub fn sent(&mut self, time: Timestamp, key: &str, now: Timestamp) -> u32 {
         let date = Offset::UTC.to_datetime(time).date();
         self.events.push(Event { date, keys: vec![key.to_owned()], landed_at: now, is_visible: false });
@@ -47,9 +49,12 @@ impl Audit {
     }
 
     pub fn sent_again(&mut self, events: &[u32], key: &str) {
-        events.iter().for_each(|id| self.events[*id as usize].keys.push(key.to_owned()));
+        for id in events {
+            self.events[*id as usize].keys.push(key.to_owned());
+        }
     }
 
+    /// After each step: no event has vanished or doubled, and no file was deleted under a query.
     pub fn check_step(&mut self, world: &World, written: &[String]) {
         for key in written {
             if key.starts_with("tables/") {
@@ -157,7 +162,7 @@ impl Audit {
         &self,
         world: &World,
         started_at: Timestamp,
-        unreadable: Result<Vec<String>, String>,
+        unreadable: Result<Vec<String>, impl std::error::Error>,
         found: Vec<u32>,
     ) {
         if world.now() >= started_at + GRACE {
@@ -166,7 +171,9 @@ impl Audit {
         let counts = self.count(found.into_iter());
         let unreadable = match unreadable {
             Ok(unreadable) => unreadable,
-            Err(why) => return assert!(why.starts_with("simulated"), "a search failed by itself: {why}"),
+            Err(why) => {
+                return assert!(why.to_string().starts_with("simulated"), "a search failed by itself: {why}");
+            }
         };
         for why in unreadable {
             assert!(
@@ -241,7 +248,8 @@ fn table_files(world: &World) -> BTreeSet<String> {
 }
 
 fn listed_in_glue(world: &World, table: &str) -> BTreeSet<String> {
-    let (state, root) = (world.state(), world.lake.store.url(""));
+    let state = world.state();
+    let root = world.lake.store.url("");
     let partitions = state.tables.get(table).into_iter().flat_map(|(_, partitions)| partitions.values());
     let files = partitions
         .flat_map(|(partition, _)| at_once(world.lake.store.list(&partition.location[root.len()..])));

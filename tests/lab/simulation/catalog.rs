@@ -31,7 +31,8 @@ impl UnreliableCatalog {
         if items.is_empty() {
             return Ok(());
         }
-        let (is_partial, mut random) = (self.0.strikes("partial batches", 3.0), self.0.random());
+        let is_partial = self.0.strikes("partial batches", 3.0);
+        let mut random = self.0.random();
         hazard(&self.0, true).await;
         for item in items.iter().filter(|_| !is_partial || random.bool()) {
             self.0.trace(format_args!("Glue {} {item:?}", table.name));

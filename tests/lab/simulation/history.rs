@@ -37,7 +37,8 @@ pub fn run(seed: u64, trace: bool) -> Totals {
 impl History {
     fn trouble(&mut self) {
         let world = self.world.clone();
-        let (mut random, mut producer) = (world.random(), Producer::new(&world));
+        let mut random = world.random();
+        let mut producer = Producer::new(&world);
         for _ in 0..random.u8(20..50) {
             match random.u8(..20) {
                 0..6 => producer.produce(&world),
@@ -86,12 +87,15 @@ impl History {
         {
             return;
         }
-        let (mut random, mut urls) = (self.world.random(), std::mem::take(&mut self.world.state().events));
+        let mut random = self.world.random();
+        let mut urls = std::mem::take(&mut self.world.state().events);
         random.shuffle(&mut urls);
         self.world.state().events.extend(urls.iter().filter(|_| random.u8(..6) == 0).cloned());
         let mut hints: Vec<Hint> =
             urls.into_iter().filter(|_| random.u8(..5) > 0).map(|url| Hint::Objects(vec![url])).collect();
-        hints.extend((random.u8(..4) == 0).then_some(Hint::Everything));
+        if random.u8(..4) == 0 {
+            hints.push(Hint::Everything);
+        }
         start_registrar(&self.world, hints);
     }
 
@@ -100,7 +104,9 @@ impl History {
         world.state().is_calm = true;
         world.state().denied.clear();
         let now = world.now();
-        world.state().typo_until.iter_mut().for_each(|until| *until = now.min(*until));
+        if let Some(until) = &mut world.state().typo_until {
+            *until = now.min(*until);
+        }
         self.settle();
         // Only a person can tell poison from an object that happened to be there at every crash.
         for _ in 0..30 {
@@ -169,7 +175,8 @@ impl History {
             let process = &mut self.processes[index];
             let is_done = process.work.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready();
             let mut state = world.state();
-            let (is_dying, pause) = (std::mem::take(&mut state.is_dying), state.pause.take());
+            let is_dying = std::mem::take(&mut state.is_dying);
+            let pause = state.pause.take();
             drop(state);
             process.paused_until = world.now() + pause.unwrap_or_default();
             if is_done || is_dying {

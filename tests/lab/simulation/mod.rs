@@ -23,20 +23,30 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 /// How often each kind of thing happened.
 pub type Totals = BTreeMap<&'static str, u64>;
 
-pub fn run_all(seeds: Range<u64>, trace: bool) -> Result<Totals, String> {
-    let run = |seed: u64| {
-        catch_unwind(|| history::run(seed, trace)).map_err(|panic| {
-            let why =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            format!(
-                "seed {seed}: {}\nTo watch it: silt-lab simulate --first {seed} --trace",
-                why.unwrap_or("a panic")
-            )
-        })
-    };
-    seeds.into_par_iter().map(run).try_reduce(Totals::new, |mut sum, more| {
-        more.into_iter().for_each(|(kind, count)| *sum.entry(kind).or_default() += count);
+/// A history in which a promise was broken.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("seed {seed}: {message}\nTo watch it: silt-lab simulate --first {seed} --trace")]
+pub struct Failure {
+    seed: u64,
+    /// What the history panicked with.
+    message: String,
+}
+
+/// Runs the history of each seed, on all cores, and adds up what happened in them.
+pub fn run_all(seeds: Range<u64>, trace: bool) -> Result<Totals, Failure> {
+    seeds.into_par_iter().map(|seed| run_one(seed, trace)).try_reduce(Totals::new, |mut sum, more| {
+        for (kind, count) in more {
+            *sum.entry(kind).or_default() += count;
+        }
         Ok(sum)
+    })
+}
+
+fn run_one(seed: u64, trace: bool) -> Result<Totals, Failure> {
+    catch_unwind(|| history::run(seed, trace)).map_err(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let literal = panic.downcast_ref::<&str>().copied();
+        Failure { seed, message: formatted.or(literal).unwrap_or("a panic").to_owned() }
     })
 }
 

@@ -49,7 +49,9 @@ impl Producer {
                 };
                 let text: String = events.iter().map(row).collect();
                 land(world, &key, &gzip(text.as_bytes()));
-                world.state().denied.extend((kind == 8).then(|| key.clone()));
+                if kind == 8 {
+                    world.state().denied.insert(key.clone());
+                }
                 self.sent.push((key, text, events.iter().map(|(id, _)| *id).collect()));
             }
         }

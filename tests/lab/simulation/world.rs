@@ -178,7 +178,11 @@ impl World {
         let mut turns = self.state().random.u8(1..3);
         std::future::poll_fn(|context| {
             context.waker().wake_by_ref();
-            turns.checked_sub(1).map(|left| turns = left).map_or(Poll::Ready(()), |()| Poll::Pending)
+            if turns == 0 {
+                return Poll::Ready(());
+            }
+            turns -= 1;
+            Poll::Pending
         })
         .await;
     }

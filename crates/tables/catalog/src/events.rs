@@ -8,6 +8,7 @@ use silt_s3_events::created_objects;
 pub enum Hint {
     /// The `s3://` URLs of new objects.
     Objects(Vec<String>),
+    /// Every table, as on the schedule.
     Everything,
 }
 

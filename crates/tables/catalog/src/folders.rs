@@ -5,12 +5,14 @@ use silt_config::PathTemplate;
 use silt_lake::PARALLEL_REQUESTS;
 use silt_store::SharedStore;
 
-use crate::{Partition, Result, Table};
+use crate::catalog::{Partition, Table};
+use crate::error::Result;
 
 /// Glue's limits.
 const MAX_VALUE_LENGTH: usize = 1024;
 const MAX_LOCATION_LENGTH: usize = 2056;
 
+/// A raw or adopted table, with what it takes to find its partitions.
 pub(crate) struct FolderTable {
     pub table: Table,
     pub template: PathTemplate,

@@ -1,3 +1,5 @@
+//! Works out from the lake which tables and partitions should exist.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -6,8 +8,12 @@ use silt_config::{Config, Name};
 use silt_lake::{GlueRecord, Manifest, RawObject, RetiredItem, SourceLake, known_sources};
 use silt_store::SharedStore;
 
+use crate::catalog::{Catalog, Partition, StoredTable};
+use crate::error::{RegisterError, Result};
+use crate::events::Hint;
 use crate::folders::FolderTable;
-use crate::{Catalog, Hint, Partition, RegisterError, Result, StoredTable, Table, tables};
+use crate::sync::{Changes, ensure_table, prepare, replace_partitions};
+use crate::tables;
 
 /// A scheduled walk of an adopted table is spread out by an hour for each this many partitions.
 const PARTITIONS_PER_HOURLY_WALK: usize = 2000;
@@ -15,19 +21,10 @@ const PARTITIONS_PER_HOURLY_WALK: usize = 2000;
 /// How hard to look for partitions that no event announced.
 #[derive(Clone, Copy, Debug)]
 pub enum Depth {
+    /// Every folder of every table is walked.
     Full,
     /// A large adopted table costs many requests to walk, so it is walked only in some hours, and at least daily.
     Scheduled(Timestamp),
-}
-
-/// What was done to one table's partitions.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Changes {
-    pub table: String,
-    pub added: usize,
-    pub updated: usize,
-    pub removed: usize,
-    pub total: usize,
 }
 
 /// What a batch of events comes down to, each part done once however many events ask for it.
@@ -36,9 +33,11 @@ enum Job {
     Everything,
     Manifest(Name),
     RawObjects(Name),
+    /// New objects of the table at this index in `Registrar::adopted`.
     AdoptedObjects(usize),
 }
 
+/// Keeps one catalog in step with one lake. Only one may run at a time.
 pub struct Registrar {
     store: SharedStore,
     catalog: Arc<dyn Catalog>,
@@ -54,25 +53,33 @@ impl Registrar {
         config: Config,
         open: impl Fn(&str) -> silt_store::Result<SharedStore>,
     ) -> Result<Self> {
-        let adopted = config.tables.iter().map(|(name, table)| match table.path.root() {
-            url if url.starts_with("s3://") => Ok(tables::adopted(name, table, &open(url)?, String::new())),
-            prefix => Ok(tables::adopted(name, table, &store, prefix.to_owned())),
-        });
-        let adopted = adopted.collect::<Result<_>>()?;
+        let mut adopted = Vec::new();
+        for (name, table) in &config.tables {
+            let root = table.path.root();
+            if root.starts_with("s3://") {
+                adopted.push(tables::adopted(name, table, &open(root)?, String::new()));
+            } else {
+                adopted.push(tables::adopted(name, table, &store, root.to_owned()));
+            }
+        }
         Ok(Self { store, catalog, config, adopted })
     }
 
-    /// Acts on `hints`, and returns why for each that could not be acted on, by its place.
-    pub async fn follow(&self, hints: &[Hint], now: Timestamp) -> BTreeMap<usize, String> {
+    /// Acts on `hints`, and returns the error of each that failed, by its index. Hints can share an error.
+    pub async fn follow(&self, hints: &[Hint], now: Timestamp) -> BTreeMap<usize, Arc<RegisterError>> {
+        // For each job, the index of each hint that asks for it, and the URL that the hint names.
         let mut jobs: BTreeMap<Job, Vec<(usize, &str)>> = BTreeMap::new();
         for (index, hint) in hints.iter().enumerate() {
-            let asked: Vec<(Job, &str)> = match hint {
-                Hint::Everything => vec![(Job::Everything, "")],
+            match hint {
+                Hint::Everything => jobs.entry(Job::Everything).or_default().push((index, "")),
                 Hint::Objects(urls) => {
-                    urls.iter().flat_map(|url| self.jobs_for(url).map(|job| (job, url.as_str()))).collect()
+                    for url in urls {
+                        for job in self.jobs_for(url) {
+                            jobs.entry(job).or_default().push((index, url));
+                        }
+                    }
                 }
-            };
-            asked.into_iter().for_each(|(job, url)| jobs.entry(job).or_default().push((index, url)));
+            }
         }
         let mut failures = BTreeMap::new();
         for (job, askers) in jobs {
@@ -84,7 +91,10 @@ impl Registrar {
                 Job::AdoptedObjects(index) => self.add_objects(&self.adopted[*index], &urls).await,
             };
             if let Err(error) = result {
-                failures.extend(askers.iter().map(|(index, _)| (*index, error.to_string())));
+                let error = Arc::new(error);
+                for (index, _) in askers {
+                    failures.insert(index, error.clone());
+                }
             }
         }
         failures
@@ -97,7 +107,8 @@ impl Registrar {
             let lake = self.lake(&source);
             match self.apply_manifest(&lake).await {
                 Ok((changes, manifest)) => {
-                    results.extend([Ok(changes), self.reconcile_raw(&lake, &manifest).await])
+                    results.push(Ok(changes));
+                    results.push(self.reconcile_raw(&lake, &manifest).await);
                 }
                 Err(error) => results.push(Err(error)),
             }
@@ -105,12 +116,19 @@ impl Registrar {
         for table in &self.adopted {
             results.push(self.reconcile_adopted(table, depth).await);
         }
-        let errors: Vec<String> =
-            results.iter().filter_map(|result| result.as_ref().err()).map(ToString::to_string).collect();
-        if errors.is_empty() { results.into_iter().collect() } else { Err(RegisterError::Several(errors)) }
+        let mut changes = Vec::new();
+        let mut errors = Vec::new();
+        for result in results {
+            match result {
+                Ok(of_table) => changes.push(of_table),
+                Err(error) => errors.push(error),
+            }
+        }
+        if errors.is_empty() { Ok(changes) } else { Err(RegisterError::Several(errors)) }
     }
 
-    /// Whether the source's table equals its manifest. Nothing, if the manifest moved meanwhile.
+    /// Whether the source's table equals its manifest. Returns `None` if they differ while the
+    /// compactor is at work, since the difference may be only passing.
     pub async fn is_in_step(&self, source: &Name) -> Result<Option<bool>> {
         let lake = self.lake(source);
         let manifest = lake.snapshot().await?.manifest;
@@ -132,17 +150,25 @@ impl Registrar {
         SourceLake::new(&self.store, source)
     }
 
+    /// The jobs that a new object at `url` calls for.
     fn jobs_for(&self, url: &str) -> impl Iterator<Item = Job> {
-        let of_source = url.strip_prefix(&self.store.url("")).and_then(|key| {
-            let lake = self.lake(&key.split('/').nth(1)?.parse().ok()?);
-            if key.starts_with(&lake.raw_folder()) {
-                return Some(Job::RawObjects(lake.source));
-            }
-            (key == lake.manifest_key()).then_some(Job::Manifest(lake.source))
-        });
         let adopted =
             (0..self.adopted.len()).filter(|index| url.starts_with(&self.adopted[*index].table.location));
-        of_source.into_iter().chain(adopted.map(Job::AdoptedObjects))
+        self.source_job_for(url).into_iter().chain(adopted.map(Job::AdoptedObjects))
+    }
+
+    fn source_job_for(&self, url: &str) -> Option<Job> {
+        let key = url.strip_prefix(&self.store.url(""))?;
+        // Both `raw/` and `state/` have a folder for each source.
+        let source = key.split('/').nth(1)?.parse().ok()?;
+        let lake = self.lake(&source);
+        if key.starts_with(&lake.raw_folder()) {
+            Some(Job::RawObjects(source))
+        } else if key == lake.manifest_key() {
+            Some(Job::Manifest(source))
+        } else {
+            None
+        }
     }
 
     /// The version last applied, and the current manifest.
@@ -161,8 +187,8 @@ impl Registrar {
         let changes = loop {
             let table = tables::compacted(lake, &lake.columns().await?);
             let wanted = tables::live_partitions(lake, &manifest);
-            let present = self.prepare(&table).await?;
-            let changes = self.replace_partitions(&table, present, &wanted).await?;
+            let present = prepare(&*self.catalog, &table).await?;
+            let changes = replace_partitions(&*self.catalog, &table, present, &wanted).await?;
             if changes.added + changes.updated + changes.removed == 0 {
                 break changes;
             }
@@ -173,19 +199,32 @@ impl Registrar {
             }
         };
 
-        let raw = tables::raw(lake);
-        let newly_retired = manifest.retired.iter().filter(|retired| retired.version > applied_before);
-        let retired_hours = newly_retired.filter_map(|retired| match &retired.item {
-            RetiredItem::RawHour { hour, .. } => raw.partition(&format!("{hour}/")),
-            RetiredItem::Generation { .. } => None,
-        });
-        let retired_hours: Vec<Partition> = retired_hours.collect();
-        self.ensure_table(&raw.table).await?;
-        self.catalog.delete_partitions(&raw.table, &retired_hours).await?;
+        self.unlist_retired_hours(lake, &manifest, applied_before).await?;
         if manifest.version != applied_before {
             lake.write_glue_record(&GlueRecord { applied_version: manifest.version }).await?;
         }
         Ok((changes, manifest))
+    }
+
+    /// Takes out of the raw table the hours that were retired after the manifest of version `applied_before`.
+    async fn unlist_retired_hours(
+        &self,
+        lake: &SourceLake,
+        manifest: &Manifest,
+        applied_before: u64,
+    ) -> Result<()> {
+        let raw = tables::raw(lake);
+        let mut retired_hours = Vec::new();
+        for retired in &manifest.retired {
+            if retired.version > applied_before
+                && let RetiredItem::RawHour { hour, .. } = &retired.item
+                && let Some(partition) = raw.partition(&format!("{hour}/"))
+            {
+                retired_hours.push(partition);
+            }
+        }
+        ensure_table(&*self.catalog, &raw.table).await?;
+        self.catalog.delete_partitions(&raw.table, &retired_hours).await
     }
 
     async fn reconcile_raw(&self, lake: &SourceLake, manifest: &Manifest) -> Result<Changes> {
@@ -193,11 +232,11 @@ impl Registrar {
         let present = self.catalog.partitions(&raw.table).await?;
         let mut wanted = raw.stored_partitions().await?;
         wanted.retain(|partition| !manifest.has_cleared(&partition.values.join("/")));
-        self.replace_partitions(&raw.table, present, &wanted).await
+        replace_partitions(&*self.catalog, &raw.table, present, &wanted).await
     }
 
     async fn reconcile_adopted(&self, adopted: &FolderTable, depth: Depth) -> Result<Changes> {
-        let present = self.prepare(&adopted.table).await?;
+        let present = prepare(&*self.catalog, &adopted.table).await?;
         let hours_apart = present.len().div_ceil(PARTITIONS_PER_HOURLY_WALK).clamp(1, 24) as i64;
         let wanted = match depth {
             Depth::Scheduled(now) if now.as_second() / 3600 % hours_apart != 0 => {
@@ -205,12 +244,12 @@ impl Registrar {
             }
             _ => adopted.stored_partitions().await?,
         };
-        self.replace_partitions(&adopted.table, present, &wanted).await
+        replace_partitions(&*self.catalog, &adopted.table, present, &wanted).await
     }
 
     async fn add_raw_objects(&self, lake: &SourceLake, mut urls: Vec<&str>) -> Result<()> {
         let raw = tables::raw(lake);
-        let manifest = Self::follow_manifest(lake).await?.1;
+        let (_, manifest) = Self::follow_manifest(lake).await?;
         urls.retain(|url| !manifest.has_cleared(RawObject::hour_in(&url[raw.table.location.len()..])));
         self.add_objects(&raw, &urls).await
     }
@@ -222,54 +261,7 @@ impl Registrar {
         if partitions.is_empty() {
             return Ok(());
         }
-        self.ensure_table(&table.table).await?;
+        ensure_table(&*self.catalog, &table.table).await?;
         self.catalog.create_partitions(&table.table, &partitions).await
-    }
-
-    async fn ensure_table(&self, table: &Table) -> Result<()> {
-        let taken = |why: String| Err(RegisterError::Taken { table: table.name.clone(), why });
-        match self.catalog.table(&table.name).await? {
-            StoredTable::Absent => self.catalog.create_table(table).await,
-            StoredTable::Foreign => taken("Silt did not make it".into()),
-            StoredTable::Ours(stored) if stored == *table => Ok(()),
-            StoredTable::Ours(stored) if stored.location != table.location => {
-                taken(format!("it is over {}, not {}", stored.location, table.location))
-            }
-            StoredTable::Ours(stored) if stored.partition_keys != table.partition_keys => {
-                taken("it has other partition keys".into())
-            }
-            StoredTable::Ours(_) => self.catalog.update_table(table).await,
-        }
-    }
-
-    async fn prepare(&self, table: &Table) -> Result<Vec<(Partition, bool)>> {
-        self.ensure_table(table).await?;
-        self.catalog.partitions(table).await
-    }
-
-    async fn replace_partitions(
-        &self,
-        table: &Table,
-        present: Vec<(Partition, bool)>,
-        wanted: &[Partition],
-    ) -> Result<Changes> {
-        let mut present: BTreeMap<_, _> =
-            present.into_iter().map(|found| (found.0.values.clone(), found)).collect();
-        let (mut new, mut stale) = (Vec::new(), Vec::new());
-        for partition in wanted {
-            match present.remove(&partition.values) {
-                None => new.push(partition.clone()),
-                Some((found, has_columns)) if found != *partition || !has_columns => {
-                    stale.push(partition.clone())
-                }
-                Some(_) => {}
-            }
-        }
-        let gone: Vec<Partition> = present.into_values().map(|(partition, _)| partition).collect();
-        self.catalog.create_partitions(table, &new).await?;
-        self.catalog.update_partitions(table, &stale).await?;
-        self.catalog.delete_partitions(table, &gone).await?;
-        let (added, updated, removed) = (new.len(), stale.len(), gone.len());
-        Ok(Changes { table: table.name.clone(), added, updated, removed, total: wanted.len() })
     }
 }

@@ -1,23 +1,22 @@
 //! The definitions of Silt's tables. This is the only place where a schema is spelled for a catalog.
 
 use silt_config::{AdoptedTable, Name, PathTemplate};
-use silt_lake::{FIXED_COLUMNS, Manifest, SourceLake};
+use silt_lake::{Manifest, SourceLake};
+use silt_row::FixedColumn;
 use silt_store::SharedStore;
 
+use crate::catalog::{Columns, Partition, Serde, Table};
 use crate::folders::FolderTable;
-use crate::{Partition, Serde, Table};
 
+/// The table over a source's Parquet files.
 pub(crate) fn compacted(lake: &SourceLake, columns: &silt_lake::Columns) -> Table {
+    let fixed = FixedColumn::ALL.into_iter().map(|column| (column.name(), column.sql_type()));
     let of_fields = columns.columns.iter().map(|column| (column.name.as_str(), column.kind.name()));
     Table {
         name: lake.source.in_sql(),
         location: lake.store.url(&lake.table_folder()),
         serde: Serde::Parquet,
-        columns: FIXED_COLUMNS
-            .into_iter()
-            .chain(of_fields)
-            .map(|(name, kind)| (name.into(), kind.into()))
-            .collect(),
+        columns: fixed.chain(of_fields).map(|(name, kind)| (name.into(), kind.into())).collect(),
         partition_keys: vec!["dt".into()],
     }
 }
@@ -30,15 +29,17 @@ pub(crate) fn live_partitions(lake: &SourceLake, manifest: &Manifest) -> Vec<Par
     partitions.collect()
 }
 
+/// The table over a source's `raw/`, partitioned by the hour of arrival.
 pub(crate) fn raw(lake: &SourceLake) -> FolderTable {
-    let column = |(name, kind): (&str, &str)| match name {
+    let definition = |column: FixedColumn| match column {
         // AWS does not promise that the JSON reader takes ISO 8601 for a timestamp.
-        "ts" => (name.into(), "string".into()),
-        "attrs" => ("fields".into(), kind.into()),
-        _ => (name.into(), kind.into()),
+        FixedColumn::Ts => (column.name().into(), "string".into()),
+        FixedColumn::Attrs => ("fields".into(), column.sql_type().into()),
+        _ => (column.name().into(), column.sql_type().into()),
     };
     let template = "{arrival_date}/{arrival_hour}/".parse().expect("a valid template");
-    let (name, columns) = (lake.source.in_sql() + "_raw", FIXED_COLUMNS.map(column).into());
+    let name = lake.source.in_sql() + "_raw";
+    let columns = FixedColumn::ALL.map(definition).into();
     in_folders(name, Serde::Rows, columns, template, &lake.store, lake.raw_folder())
 }
 
@@ -52,7 +53,7 @@ pub(crate) fn adopted(name: &Name, table: &AdoptedTable, store: &SharedStore, ro
 fn in_folders(
     name: String,
     serde: Serde,
-    columns: crate::Columns,
+    columns: Columns,
     template: PathTemplate,
     store: &SharedStore,
     root: String,

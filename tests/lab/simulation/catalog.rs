@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use silt_catalog::{Catalog, Columns, Partition, RegisterError, Result, StoredTable, Table};
+use silt_catalog::{Catalog, Columns, Partition, RegisterError, Result, StoredPartition, StoredTable, Table};
 
 use super::faults::hazard;
 use super::world::World;
@@ -75,9 +75,11 @@ impl Catalog for UnreliableCatalog {
         .await
     }
 
-    async fn partitions(&self, table: &Table) -> Result<Vec<(Partition, bool)>> {
-        let describe =
-            |(partition, columns): &(Partition, Columns)| (partition.clone(), *columns == table.columns);
+    async fn partitions(&self, table: &Table) -> Result<Vec<StoredPartition>> {
+        let describe = |(partition, columns): &(Partition, Columns)| StoredPartition {
+            partition: partition.clone(),
+            has_current_columns: *columns == table.columns,
+        };
         self.call(|tables| tables[&table.name].1.values().map(describe).collect()).await
     }
 

@@ -13,9 +13,11 @@ use aws_sdk_glue::Client;
 use aws_sdk_glue::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_glue::types::{BatchUpdatePartitionRequestEntry, DatabaseInput, ErrorDetail, PartitionValueList};
 use futures::{StreamExt, TryStreamExt, stream};
-use silt_catalog::{Catalog, Partition, RegisterError, Registrar, Result, StoredTable, Table};
+use silt_catalog::{
+    Catalog, Partition, RegisterError, Registrar, Result, StoredPartition, StoredTable, Table,
+};
 use silt_config::Config;
-use silt_s3::{describe, open_store, sdk_config};
+use silt_s3::{AwsError, open_store, sdk_config};
 use silt_store::SharedStore;
 
 use crate::definitions::{columns_of, partition_input, stored_table, table_input};
@@ -39,8 +41,11 @@ struct Glue {
     database: String,
 }
 
-fn failed<E: ProvideErrorMetadata + Error + 'static>(table: &str, error: &SdkError<E>) -> RegisterError {
-    RegisterError::Catalog { table: table.to_owned(), cause: describe(error) }
+fn failed<E: ProvideErrorMetadata + Error + Send + Sync + 'static>(
+    table: &str,
+    error: SdkError<E>,
+) -> RegisterError {
+    RegisterError::Catalog { table: table.to_owned(), cause: Box::new(AwsError::from(error)) }
 }
 
 /// A batch call succeeds even when its items fail, so each item's error is checked.
@@ -61,7 +66,7 @@ fn check_items<'a>(
         failures.count(),
         words.collect::<Vec<_>>().join(": ")
     );
-    Err(RegisterError::Catalog { table: table.name.clone(), cause })
+    Err(RegisterError::Catalog { table: table.name.clone(), cause: cause.into() })
 }
 
 /// Calls `send` for each batch of `size` partitions, a few at a time, until one fails.
@@ -80,7 +85,7 @@ impl Catalog for Glue {
         match self.client.get_table().database_name(&self.database).name(name).send().await {
             Ok(reply) => Ok(reply.table().map_or(StoredTable::Absent, stored_table)),
             Err(error) if error.code() == Some(NOT_FOUND) => Ok(StoredTable::Absent),
-            Err(error) => Err(failed(name, &error)),
+            Err(error) => Err(failed(name, error)),
         }
     }
 
@@ -92,11 +97,11 @@ impl Catalog for Glue {
             // `silt register` also works where no stack has made the database.
             let database = DatabaseInput::builder().name(&self.database).build().ok();
             let created = self.client.create_database().set_database_input(database).send().await;
-            created.map_err(|error| failed(&table.name, &error))?;
+            created.map_err(|error| failed(&table.name, error))?;
             reply = request.send().await;
         }
         match reply {
-            Err(error) if error.code() != Some(EXISTS) => Err(failed(&table.name, &error)),
+            Err(error) if error.code() != Some(EXISTS) => Err(failed(&table.name, error)),
             _ => Ok(()),
         }
     }
@@ -105,20 +110,20 @@ impl Catalog for Glue {
         let request =
             self.client.update_table().database_name(&self.database).table_input(table_input(table));
         // Archived versions count against a quota.
-        request.skip_archive(true).send().await.map(drop).map_err(|error| failed(&table.name, &error))
+        request.skip_archive(true).send().await.map(drop).map_err(|error| failed(&table.name, error))
     }
 
-    async fn partitions(&self, table: &Table) -> Result<Vec<(Partition, bool)>> {
+    async fn partitions(&self, table: &Table) -> Result<Vec<StoredPartition>> {
         let request = self.client.get_partitions().database_name(&self.database).table_name(&table.name);
         let mut pages = request.max_results(PARTITIONS_PER_PAGE).into_paginator().send();
         let mut partitions = Vec::new();
-        while let Some(page) = pages.try_next().await.map_err(|error| failed(&table.name, &error))? {
+        while let Some(page) = pages.try_next().await.map_err(|error| failed(&table.name, error))? {
             for stored in page.partitions() {
                 let storage = stored.storage_descriptor();
                 let location = storage.and_then(|storage| storage.location()).unwrap_or_default().to_owned();
                 let has_current_columns = columns_of(storage) == table.columns;
-                partitions
-                    .push((Partition { values: stored.values().to_vec(), location }, has_current_columns));
+                let partition = Partition { values: stored.values().to_vec(), location };
+                partitions.push(StoredPartition { partition, has_current_columns });
             }
         }
         Ok(partitions)
@@ -130,7 +135,7 @@ impl Catalog for Glue {
             let request =
                 self.client.batch_create_partition().database_name(&self.database).table_name(&table.name);
             let reply = request.set_partition_input_list(Some(inputs)).send().await;
-            let reply = reply.map_err(|error| failed(&table.name, &error))?;
+            let reply = reply.map_err(|error| failed(&table.name, error))?;
             check_items(
                 table,
                 reply.errors().iter().map(|item| (item.partition_values(), item.error_detail())),
@@ -153,7 +158,7 @@ impl Catalog for Glue {
             let request =
                 self.client.batch_update_partition().database_name(&self.database).table_name(&table.name);
             let reply = request.set_entries(Some(entries.collect())).send().await;
-            let reply = reply.map_err(|error| failed(&table.name, &error))?;
+            let reply = reply.map_err(|error| failed(&table.name, error))?;
             check_items(
                 table,
                 reply.errors().iter().map(|item| (item.partition_value_list(), item.error_detail())),
@@ -174,7 +179,7 @@ impl Catalog for Glue {
             let request =
                 self.client.batch_delete_partition().database_name(&self.database).table_name(&table.name);
             let reply = request.set_partitions_to_delete(Some(values.collect())).send().await;
-            let reply = reply.map_err(|error| failed(&table.name, &error))?;
+            let reply = reply.map_err(|error| failed(&table.name, error))?;
             check_items(
                 table,
                 reply.errors().iter().map(|item| (item.partition_values(), item.error_detail())),

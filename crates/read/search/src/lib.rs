@@ -22,7 +22,7 @@ pub use follow::Follower;
 pub use hits::{Hit, Order};
 pub use job::Stats;
 pub use plan::{Request, Search};
-pub use remote::{Assignment, Page, Remote, answer};
+pub use remote::{Assignment, Page, Remote, WorkerError, answer};
 
 #[cfg(test)]
 mod tests;

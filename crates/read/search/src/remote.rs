@@ -24,13 +24,16 @@ const MAX_PAGE_BYTES: usize = 4 << 20;
 const PIECE_BYTES: usize = 512 << 10;
 const ATTEMPTS: usize = 3;
 
+/// Why a worker gave no page. Whatever the cause, the assignment is tried again.
+pub type WorkerError = Box<dyn std::error::Error + Send + Sync>;
+
 #[async_trait]
 pub trait Remote: Send + Sync {
     /// How many assignments to have out at once.
     fn capacity(&self) -> usize;
 
     /// Has another process call [`answer`].
-    async fn run(&self, assignment: &Assignment) -> std::result::Result<Page, String>;
+    async fn run(&self, assignment: &Assignment) -> std::result::Result<Page, WorkerError>;
 }
 
 /// The items of one day, or of `raw/`, and what to scan them for.

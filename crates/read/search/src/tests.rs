@@ -173,14 +173,12 @@ impl Remote for Flaky {
         1
     }
 
-    async fn run(&self, assignment: &Assignment) -> std::result::Result<Page, String> {
+    async fn run(&self, assignment: &Assignment) -> std::result::Result<Page, crate::WorkerError> {
         if self.1.fetch_add(1, Relaxed).is_multiple_of(3) {
             return Err("it died".into());
         }
         let assignment = serde_json::from_value(serde_json::json!(assignment)).unwrap();
-        let reply =
-            serde_json::to_vec(&answer(&self.0, assignment).await.map_err(|error| error.to_string())?)
-                .unwrap();
+        let reply = serde_json::to_vec(&answer(&self.0, assignment).await?).unwrap();
         assert!(reply.len() < 6 << 20);
         Ok(serde_json::from_slice(&reply).unwrap())
     }

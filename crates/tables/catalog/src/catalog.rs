@@ -53,6 +53,15 @@ pub struct Partition {
     pub location: String,
 }
 
+/// A partition as a catalog holds it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoredPartition {
+    /// Its values and its folder.
+    pub partition: Partition,
+    /// Whether it has its table's columns. A partition keeps those that it was made with, until it is updated.
+    pub has_current_columns: bool,
+}
+
 /// One database. A call that takes many partitions fails if any one does, and may have changed the others.
 #[async_trait]
 pub trait Catalog: Send + Sync {
@@ -65,8 +74,8 @@ pub trait Catalog: Send + Sync {
     /// Replaces the definition of the table of that name. Its partitions keep their old columns.
     async fn update_table(&self, table: &Table) -> Result<()>;
 
-    /// Every partition, and whether it has the columns of `table`.
-    async fn partitions(&self, table: &Table) -> Result<Vec<(Partition, bool)>>;
+    /// Every partition of `table`.
+    async fn partitions(&self, table: &Table) -> Result<Vec<StoredPartition>>;
 
     /// Adds partitions. One that exists is left as it is.
     async fn create_partitions(&self, table: &Table, partitions: &[Partition]) -> Result<()>;

@@ -18,7 +18,7 @@ pub enum RegisterError {
         /// The table that the request was about.
         table: String,
         /// What the catalog answered.
-        cause: String,
+        cause: Box<dyn std::error::Error + Send + Sync>,
     },
     /// Another table has the name. Trying again does not help.
     #[error("table {table} exists, but {why}: drop it (its data stays) or choose another name")]

@@ -15,7 +15,7 @@ mod registrar;
 mod sync;
 mod tables;
 
-pub use catalog::{Catalog, Columns, Partition, Serde, StoredTable, Table};
+pub use catalog::{Catalog, Columns, Partition, Serde, StoredPartition, StoredTable, Table};
 pub use error::{Conflict, RegisterError, Result};
 pub use events::Hint;
 pub use registrar::{Depth, Registrar};

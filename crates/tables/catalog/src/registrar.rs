@@ -136,10 +136,10 @@ impl Registrar {
         let mut in_step = self.catalog.table(&table.name).await? == StoredTable::Ours(table.clone());
         if in_step {
             let mut present = self.catalog.partitions(&table).await?;
-            present.sort_by(|a, b| a.0.values.cmp(&b.0.values));
-            in_step = present
-                .into_iter()
-                .eq(tables::live_partitions(&lake, &manifest).into_iter().map(|wanted| (wanted, true)));
+            present.sort_by(|a, b| a.partition.values.cmp(&b.partition.values));
+            let wanted = tables::live_partitions(&lake, &manifest);
+            in_step = present.iter().all(|stored| stored.has_current_columns)
+                && present.iter().map(|stored| &stored.partition).eq(&wanted);
         }
         // An open append can have claimed columns that no event has announced yet.
         let is_settled = manifest.append.is_none() && lake.snapshot().await?.manifest == manifest;
@@ -240,7 +240,7 @@ impl Registrar {
         let hours_apart = present.len().div_ceil(PARTITIONS_PER_HOURLY_WALK).clamp(1, 24) as i64;
         let wanted = match depth {
             Depth::Scheduled(now) if now.as_second() / 3600 % hours_apart != 0 => {
-                present.iter().map(|(partition, _)| partition.clone()).collect()
+                present.iter().map(|stored| stored.partition.clone()).collect()
             }
             _ => adopted.stored_partitions().await?,
         };

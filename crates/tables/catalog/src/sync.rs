@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::catalog::{Catalog, Partition, StoredTable, Table};
+use crate::catalog::{Catalog, Partition, StoredPartition, StoredTable, Table};
 use crate::error::{Conflict, RegisterError, Result};
 
 /// What was done to one table's partitions.
@@ -37,8 +37,8 @@ pub(crate) async fn ensure_table(catalog: &dyn Catalog, table: &Table) -> Result
     }
 }
 
-/// Ensures `table`, and returns its partitions, each with whether it has the table's columns.
-pub(crate) async fn prepare(catalog: &dyn Catalog, table: &Table) -> Result<Vec<(Partition, bool)>> {
+/// Ensures `table`, and returns its partitions.
+pub(crate) async fn prepare(catalog: &dyn Catalog, table: &Table) -> Result<Vec<StoredPartition>> {
     ensure_table(catalog, table).await?;
     catalog.partitions(table).await
 }
@@ -47,23 +47,23 @@ pub(crate) async fn prepare(catalog: &dyn Catalog, table: &Table) -> Result<Vec<
 pub(crate) async fn replace_partitions(
     catalog: &dyn Catalog,
     table: &Table,
-    present: Vec<(Partition, bool)>,
+    present: Vec<StoredPartition>,
     wanted: &[Partition],
 ) -> Result<Changes> {
     let mut present: BTreeMap<_, _> =
-        present.into_iter().map(|found| (found.0.values.clone(), found)).collect();
+        present.into_iter().map(|stored| (stored.partition.values.clone(), stored)).collect();
     let mut new = Vec::new();
     let mut stale = Vec::new();
     for partition in wanted {
         match present.remove(&partition.values) {
             None => new.push(partition.clone()),
-            Some((found, has_columns)) if found != *partition || !has_columns => {
+            Some(stored) if stored.partition != *partition || !stored.has_current_columns => {
                 stale.push(partition.clone())
             }
             Some(_) => {}
         }
     }
-    let gone: Vec<Partition> = present.into_values().map(|(partition, _)| partition).collect();
+    let gone: Vec<Partition> = present.into_values().map(|stored| stored.partition).collect();
     catalog.create_partitions(table, &new).await?;
     catalog.update_partitions(table, &stale).await?;
     catalog.delete_partitions(table, &gone).await?;

@@ -60,7 +60,7 @@ pub use read::file::TableFile;
 pub use read::row_group::{Batches, RowGroup, Strings};
 pub use read::rows::BatchRows;
 pub use sort::external_sort::{ExternalSort, SortKey, Sorted};
-pub use sort::sorter::Sorter;
+pub use sort::sorter::{Pushed, Sorter};
 pub use summary::Summary;
 pub use typed::write_value;
 pub use word_filter::WordLookup;

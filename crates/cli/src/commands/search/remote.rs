@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use backon::Retryable;
 use silt_config::Name;
 use silt_invoke::{InvokeError, Invoker};
-use silt_search::{Assignment, Page, Remote};
+use silt_search::{Assignment, Page, Remote, WorkerError};
 
 /// An account with little concurrency takes the assignments in turn, which can take a while.
 const THROTTLED_TRIES: u32 = 30;
@@ -31,10 +31,10 @@ impl Remote for Searcher {
         self.capacity
     }
 
-    async fn run(&self, assignment: &Assignment) -> Result<Page, String> {
+    async fn run(&self, assignment: &Assignment) -> Result<Page, WorkerError> {
         let delays = (1..THROTTLED_TRIES).map(|tries| DELAY_STEP * tries);
         let invoke = || self.invoker.invoke(assignment);
         let page = invoke.retry(delays).when(|error| matches!(error, InvokeError::Throttled)).await;
-        page.map_err(|error| error.to_string())
+        Ok(page?)
     }
 }

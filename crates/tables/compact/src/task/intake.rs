@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 use silt_lake::{Columns, RawRows};
-use silt_parquet::{Duplicates, Effort, Sorter, WrittenFile, write_files};
+use silt_parquet::{Duplicates, Effort, Pushed, Sorter, WrittenFile, write_files};
 use silt_row::Row;
 
 use crate::error::Result;
@@ -80,8 +80,7 @@ impl Intake {
     }
 
     fn take_row(&mut self) -> Result<()> {
-        let unclaimed = self.sorter.try_push(&mut self.row)?;
-        if !unclaimed.is_empty() {
+        if let Pushed::NeedsColumns(unclaimed) = self.sorter.try_push(&mut self.row)? {
             self.new_fields.push(unclaimed);
             self.waiting_bytes += self.row.held_bytes();
             self.waiting.push(self.row.clone());

@@ -17,6 +17,14 @@ pub struct Sorter {
     pub(crate) rows: ExternalSort,
 }
 
+/// What [`Sorter::try_push`] did with a row.
+pub enum Pushed {
+    /// The row is in the sorter.
+    Taken,
+    /// The row was left out, because these fields of it are due a column. Claim them, and push it again.
+    NeedsColumns(Vec<String>),
+}
+
 impl Sorter {
     /// An empty sorter for a table with these `columns`. `effort` affects the order as well as the encoding.
     pub fn new(columns: Columns, effort: Effort) -> Self {
@@ -38,15 +46,14 @@ impl Sorter {
         self.push_packed(row)
     }
 
-    /// Takes a row and returns no names, unless some of its fields are due a column. In that case it leaves
-    /// the row and returns their names, so that the caller can claim columns and push the row again.
-    pub fn try_push(&mut self, row: &mut Row) -> Result<Vec<String>> {
+    /// Takes a row, unless some of its fields are due a column.
+    pub fn try_push(&mut self, row: &mut Row) -> Result<Pushed> {
         self.packer.pack(row);
         if self.packer.columns.is_worth_claiming(self.packer.unclaimed(row).count()) {
-            return Ok(self.packer.unclaimed(row).map(str::to_owned).collect());
+            return Ok(Pushed::NeedsColumns(self.packer.unclaimed(row).map(str::to_owned).collect()));
         }
         self.push_packed(row)?;
-        Ok(Vec::new())
+        Ok(Pushed::Taken)
     }
 
     /// Takes `row`, which must be the one that the packer packed last.

@@ -1,32 +1,42 @@
+//! What an envelope holds.
+
 use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// About what a row's time, origin and punctuation add to its text.
 const ROW_OVERHEAD_BYTES: usize = 128;
+/// The quotes, colon and comma around a field in JSON.
+const FIELD_OVERHEAD_BYTES: usize = 6;
 
 /// Whole events from one place. It alone decides their rows, whichever record carries it and whenever.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
+    /// Where the events come from.
     pub sender: Sender,
+    /// Where they are in their origin, which gives their rows' `seq`.
     pub position: Position,
     /// Stands in for the arrival time, which would be another on a resend.
     pub time: Timestamp,
+    /// The events, as they were logged.
     #[serde(skip)]
     pub text: Bytes,
 }
 
+/// What a sender says about all the events of a part.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sender {
+    /// The stream that they belong to, such as one log file. With `seq`, it identifies a row.
     pub origin: String,
-    /// For events that name no host.
+    /// The host of events that name none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
-    /// Added to each row.
+    /// Names and values that are added to each row.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<(String, String)>,
 }
 
+/// A part's place in its origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Position {
@@ -36,7 +46,7 @@ pub enum Position {
     Offset(i64),
 }
 
-/// A last line with no ending counts too.
+/// The number of lines in `text`. A last line with no ending counts too.
 pub fn count_lines(text: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', text).count() + usize::from(!text.is_empty() && !text.ends_with(b"\n"))
 }
@@ -45,7 +55,8 @@ impl Part {
     /// About the size of its rows, which for short lines is many times that of its text.
     pub fn weight(&self) -> usize {
         let Sender { origin, host, fields } = &self.sender;
-        let fields: usize = fields.iter().map(|(name, value)| name.len() + value.len() + 6).sum();
+        let fields: usize =
+            fields.iter().map(|(name, value)| name.len() + value.len() + FIELD_OVERHEAD_BYTES).sum();
         let added = ROW_OVERHEAD_BYTES + origin.len() + host.as_ref().map_or(0, String::len) + fields;
         self.text.len() + count_lines(&self.text).max(1) * added
     }
@@ -58,10 +69,12 @@ impl Part {
 
     /// Two halves: between lines if there are several, and else between characters.
     pub(crate) fn halves(&self) -> [Self; 2] {
-        let (text, middle) = (&self.text, self.text.len() / 2);
+        let text = &self.text;
+        let middle = text.len() / 2;
         let newline = memchr::memrchr(b'\n', &text[..middle])
             .or_else(|| Some(middle + memchr::memchr(b'\n', &text[middle..text.len() - 1])?));
-        let character = || (middle - 3..=middle).rfind(|at| text[*at] & 0xC0 != 0x80).unwrap_or(middle);
+        let character =
+            || (middle - 3..=middle).rfind(|at| !is_utf8_continuation(text[*at])).unwrap_or(middle);
         let cut = newline.map_or_else(character, |at| at + 1);
         let sender = Sender { origin: format!("{}+{cut}", self.own_origin()), ..self.sender.clone() };
         [
@@ -69,6 +82,10 @@ impl Part {
             Self { text: text.slice(cut..), sender, ..self.clone() },
         ]
     }
+}
+
+fn is_utf8_continuation(byte: u8) -> bool {
+    byte & 0xC0 == 0x80
 }
 
 /// The line before a part's text.

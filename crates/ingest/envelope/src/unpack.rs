@@ -1,22 +1,30 @@
+//! Finds envelopes in data, and opens them.
+
 use bytes::Bytes;
 
 use crate::part::Heading;
 use crate::{HEADER_BYTES, MAGIC, MAX_RECORD_BYTES, MAX_UNPACKED_BYTES, Part, VERSION};
 
+/// Why an envelope cannot be opened.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Damaged {
+    /// A newer Silt wrote it, in this version of the format.
     #[error("the envelope is of version {0}, from a newer Silt")]
     Version(u8),
+    /// Its bytes are wrong or incomplete.
     #[error("the envelope is damaged or cut short")]
     Form,
+    /// It says that it holds more than any sender packs.
     #[error("the envelope unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20)]
     Size,
 }
 
+/// A stretch of data, as [`segments`] divides it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment<'a> {
     /// What some other sender put.
     Plain(&'a [u8]),
+    /// An envelope of its full length, which may yet turn out to be damaged.
     Envelope(&'a [u8]),
     /// An envelope whose end is beyond the data.
     Unfinished(&'a [u8]),
@@ -33,7 +41,10 @@ pub fn segments(mut data: &[u8]) -> impl Iterator<Item = Segment<'_>> {
         let length = stated.map_or(0, |length| u32::from_le_bytes(*length) as usize);
         // A wrong length must not swallow all that follows.
         let whole = data.split_off(..HEADER_BYTES + length.min(4 * MAX_RECORD_BYTES));
-        Some(whole.map_or_else(|| Segment::Unfinished(std::mem::take(&mut data)), Segment::Envelope))
+        match whole {
+            Some(envelope) => Some(Segment::Envelope(envelope)),
+            None => Some(Segment::Unfinished(std::mem::take(&mut data))),
+        }
     })
 }
 
@@ -42,6 +53,7 @@ pub fn unpacked_size(envelope: &[u8]) -> Option<usize> {
     zstd::zstd_safe::get_frame_content_size(envelope.get(HEADER_BYTES..)?).ok()??.try_into().ok()
 }
 
+/// The parts in one envelope. Its checksum is verified.
 pub fn unpack(envelope: &[u8]) -> Result<Vec<Part>, Damaged> {
     if let Some(version) = envelope.get(MAGIC.len()).filter(|version| **version > VERSION) {
         return Err(Damaged::Version(*version));
@@ -51,7 +63,8 @@ pub fn unpack(envelope: &[u8]) -> Result<Vec<Part>, Damaged> {
         return Err(Damaged::Size);
     }
     let body = zstd::bulk::decompress(&envelope[HEADER_BYTES..], size).map_err(|_| Damaged::Form)?;
-    let (mut body, mut parts) = (Bytes::from(body), Vec::new());
+    let mut body = Bytes::from(body);
+    let mut parts = Vec::new();
     while !body.is_empty() {
         let line = body.split_to(memchr::memchr(b'\n', &body).ok_or(Damaged::Form)? + 1);
         let heading: Option<Heading<Part>> = serde_json::from_slice(&line).ok();

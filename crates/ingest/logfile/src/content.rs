@@ -12,7 +12,9 @@ const STEP_BYTES: usize = 64 << 10;
 
 /// An open file.
 pub struct Content {
+    /// The file as it is stored. It can be read even after it has been deleted.
     pub file: File,
+    /// Whether it is gzip or zstd.
     pub is_compressed: bool,
     /// Compressed or UTF-16, so that it can be read only from its start.
     is_encoded: bool,
@@ -21,6 +23,7 @@ pub struct Content {
     pub damage: Option<io::Error>,
 }
 
+/// A decoder that is part of the way through a file.
 struct Decoding {
     stream: Stream,
     /// The text that was last decoded, and where it starts.
@@ -46,17 +49,20 @@ impl Content {
     pub fn read_at(&mut self, offset: u64, length: usize, text: &mut Vec<u8>) -> io::Result<()> {
         if !self.is_encoded {
             self.file.seek(SeekFrom::Start(offset))?;
-            return (&self.file).take(length as u64).read_to_end(text).map(drop);
+            (&self.file).take(length as u64).read_to_end(text)?;
+            return Ok(());
         }
         if self.decoding.as_ref().is_none_or(|decoding| decoding.start > offset) {
             self.file.rewind()?;
-            (self.decoding, self.damage) = (None, None);
+            self.decoding = None;
+            self.damage = None;
             match decode(Box::new(self.file.try_clone()?), false) {
                 Ok(stream) => self.decoding = Some(Decoding { stream, held: Vec::new(), start: 0 }),
                 Err(damage) => self.damage = Some(damage),
             }
         }
         let Some(Decoding { stream, held, start }) = &mut self.decoding else { return Ok(()) };
+        // Decode and discard the text before `offset`, then decode until `length` bytes are held.
         loop {
             let passed = held.len().min((offset - *start) as usize);
             held.drain(..passed);
@@ -79,10 +85,12 @@ impl Content {
         self.decoding = None;
     }
 
+    /// Whether a decoder is under way. Closing the file would then mean decoding it again from its start.
     pub fn is_decoding(&self) -> bool {
         self.decoding.is_some()
     }
 
+    /// The length of the text. An archive is decoded to its end to find that.
     pub fn length(&mut self) -> io::Result<u64> {
         if !self.is_encoded {
             return Ok(self.file.metadata()?.len());

@@ -1,8 +1,12 @@
+//! Unpacks and decodes a stream, going by its first bytes.
+
 use std::io::{self, BufReader, Cursor, Read};
 
+/// Bytes that can be read once, from the start.
 pub type Stream = Box<dyn Read + Send>;
 
-/// Firehose's backup of gzipped records has two; a third allows for one more hand on the way.
+/// How many times over a stream may be compressed. Firehose's backup of gzipped records has two layers, and
+/// whoever passes it on may add a third.
 const MAX_LAYERS: usize = 3;
 const BUFFER_BYTES: usize = 1 << 17;
 /// Files that lie beside logs, and would make rows of nonsense.
@@ -41,6 +45,7 @@ pub(crate) fn decode(stored: Stream, strip_bom: bool) -> io::Result<Stream> {
     Ok(Box::new(decoder.utf8_passthru(true).strip_bom(strip_bom).build(decompress(stored)?)))
 }
 
+/// Takes every layer of gzip and zstd off `stream`. Fails if what is inside is known not to be text.
 pub fn decompress(mut stream: Stream) -> io::Result<Stream> {
     for _ in 0..=MAX_LAYERS {
         let mut start = Vec::new();

@@ -11,7 +11,7 @@ const MAX_MARK_BYTES: usize = 1024;
 /// Each of the first lines gets a mark. After them, the distance from the start doubles with each mark.
 const MARKED_LINES: usize = 8;
 
-/// It takes a few hundred bytes however long its text is.
+/// Stands for a text, and takes a few hundred bytes however long that is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fingerprint {
     /// The length of the text, after unpacking.
@@ -66,6 +66,7 @@ pub enum Likeness {
     Continues,
     /// The file agrees as far as it goes, which was checked up to this offset. That is 0 inside the first line.
     Shorter(u64),
+    /// The file has other text.
     Different,
 }
 
@@ -76,6 +77,7 @@ fn next_start(marks: &[Mark]) -> u64 {
 }
 
 impl Fingerprint {
+    /// The fingerprint of all of `text`.
     pub fn of(text: &[u8]) -> Self {
         let mut fingerprint = Self::default();
         fingerprint.extend(text);
@@ -109,10 +111,12 @@ impl Fingerprint {
         self.tail.take_if(|tail| tail.end > length);
     }
 
+    /// Whether `content` begins with all of the text. A file that cannot be read does not.
     pub fn is_in(&self, content: &mut Content) -> bool {
         self.compare(content).is_ok_and(|likeness| likeness == Likeness::Continues)
     }
 
+    /// Checks `content` at each marked place. The text between the marks is not compared.
     pub fn compare(&self, content: &mut Content) -> io::Result<Likeness> {
         let mut agreed = 0;
         let mut text = Vec::new();

@@ -6,20 +6,26 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// Inodes are reused at once, but not with the same time of birth.
+/// What a file keeps when it is renamed. Inodes are reused at once, but not with the same time of birth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileId {
     device: u64,
     inode: u64,
+    /// When the file was created, if its file system records that.
     pub born: Option<Timestamp>,
 }
 
+/// A file's name, identity, size and time at one moment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Found {
+    /// The name that it was found under.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
+    /// Which file it is, under any name.
     pub id: FileId,
+    /// Its stored size in bytes.
     pub size: u64,
+    /// When it was last written.
     pub modified: Timestamp,
 }
 
@@ -29,11 +35,12 @@ fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::E
 }
 
 impl Found {
-    /// Nothing unless it is a regular file, or a link to one.
+    /// The file at `path`, if that is a regular file or a link to one.
     pub fn at(path: PathBuf) -> Option<Self> {
         Self::of(path.metadata().ok().filter(Metadata::is_file)?, path)
     }
 
+    /// The file that `metadata` describes, unless that gives no usable time.
     pub fn of(metadata: Metadata, path: PathBuf) -> Option<Self> {
         #[cfg(unix)]
         let (device, inode) = {
@@ -47,6 +54,7 @@ impl Found {
         Some(Self { path, id, size: metadata.len(), modified: metadata.modified().ok()?.try_into().ok()? })
     }
 
+    /// Whether this is the same file as `earlier` and has not been written since. It may have been renamed.
     pub fn is_unchanged(&self, earlier: &Self) -> bool {
         (self.id, self.size, self.modified) == (earlier.id, earlier.size, earlier.modified)
     }

@@ -22,6 +22,7 @@ const SAME_TIME: SignedDuration = SignedDuration::from_secs(2);
 const COPYING_TIME: SignedDuration = SignedDuration::from_mins(1);
 /// This much equal text is more than a header or a banner.
 const LONG_TEXT_BYTES: u64 = 1024;
+/// How many copies of one log are remembered.
 const MAX_COPIES: usize = 8;
 
 /// Where a log was last seen.
@@ -31,6 +32,7 @@ pub struct KnownLog {
     pub name: String,
     /// The file that holds it, as last seen.
     pub holder: Found,
+    /// Whether the holder is an archive.
     #[serde(default)]
     pub is_compressed: bool,
     /// Other files that were found to hold it, or a part of it.
@@ -64,13 +66,16 @@ pub enum Match {
 
 /// An open file, to be compared with known logs.
 pub struct Candidate {
+    /// The file as it was listed.
     pub found: Found,
+    /// The file, open.
     pub content: Content,
     /// The beginning of its text.
     pub head: Vec<u8>,
 }
 
 impl Candidate {
+    /// Opens `found` and reads its head. Fails with `NotFound` if it has moved since it was listed.
     pub fn open(found: Found) -> io::Result<Self> {
         let mut content = Content::open(&found)?;
         let mut head = Vec::new();
@@ -84,6 +89,7 @@ impl Candidate {
 }
 
 impl KnownLog {
+    /// A log that `file` holds, and that was written to the path `name`.
     pub fn new(name: String, file: &Candidate) -> Self {
         Self {
             name,
@@ -93,14 +99,15 @@ impl KnownLog {
         }
     }
 
+    /// Remembers that `file` holds this log too. Only the latest few copies are kept.
     pub fn add_copy(&mut self, file: &Found) {
         self.copies.retain(|copy| copy.id != file.id);
         self.copies.push(file.clone());
         self.copies.drain(..self.copies.len().saturating_sub(MAX_COPIES));
     }
 
-    /// Whether `file`, which is not the log's own file still holding it, holds the log whose text began as
-    /// `fingerprint` says.
+    /// Whether `file` holds this log, whose text began as `fingerprint` says and whose file has met `fate`.
+    /// The caller has already ruled out that `file` is the log's own file, still holding it.
     pub fn recognise(
         &self,
         fingerprint: &Fingerprint,
@@ -117,26 +124,40 @@ impl KnownLog {
         let is_certain = self.copies.iter().any(|copy| file.found.is_unchanged(copy))
             || file.has_distinctive_times(shared_bytes, transformer);
 
-        let mut fate = fate;
-        if let Fate::Present(holder) = fate {
-            // The holder can be rotated at any moment, even since it was listed.
-            match Content::open(holder) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => fate = &Fate::Gone,
-                Err(error) => return Err(error),
-                Ok(mut original) => {
-                    let length = file.content.compare_with(&mut original)?;
-                    if fingerprint.is_in(&mut original) {
-                        let is_same =
-                            |length: &Ordering| is_certain || self.is_copy_beside(holder, file, *length);
-                        let as_match =
-                            |length: Ordering| if length.is_gt() { Match::Successor } else { Match::Copy };
-                        return Ok(length.filter(is_same).map(as_match));
-                    }
-                    fate = &Fate::Truncated;
-                }
+        let Fate::Present(holder) = fate else {
+            return Ok(self.match_without_holder(file, fate, likeness, shared_bytes, is_certain));
+        };
+        // The holder can be rotated at any moment, even since it was listed.
+        let mut original = match Content::open(holder) {
+            Ok(original) => original,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Ok(self.match_without_holder(file, &Fate::Gone, likeness, shared_bytes, is_certain));
             }
+            Err(error) => return Err(error),
+        };
+        let length = file.content.compare_with(&mut original)?;
+        // Checked after the comparison, which a truncation in the middle of it would have spoiled.
+        if !fingerprint.is_in(&mut original) {
+            return Ok(self.match_without_holder(file, &Fate::Truncated, likeness, shared_bytes, is_certain));
         }
-        Ok(match likeness {
+        let Some(length) = length else { return Ok(None) };
+        if !is_certain && !self.is_copy_beside(holder, file, length) {
+            return Ok(None);
+        }
+        Ok(Some(if length.is_gt() { Match::Successor } else { Match::Copy }))
+    }
+
+    /// Decides for a log that has left its file, so that only its fingerprint could be compared with `file`.
+    /// `is_certain` says that the text settles it, whatever the names and times are.
+    fn match_without_holder(
+        &self,
+        file: &Candidate,
+        fate: &Fate,
+        likeness: Likeness,
+        shared_bytes: u64,
+        is_certain: bool,
+    ) -> Option<Match> {
+        match likeness {
             Likeness::Continues => {
                 (is_certain || self.moved_to(file, fate, shared_bytes)).then_some(Match::Successor)
             }
@@ -145,7 +166,7 @@ impl KnownLog {
             }
             Likeness::Shorter(0) => None,
             _ => (is_certain || self.was_copied_early_to(file)).then_some(Match::ShorterSuccessor),
-        })
+        }
     }
 
     /// Whether one of two files that both exist is a copy of the other. `length` is that of `file` against `holder`'s.
@@ -190,6 +211,7 @@ impl KnownLog {
             && file.found.modified.duration_since(self.holder.modified) <= COPYING_TIME
     }
 
+    /// Whether the name of `file` is one that rotation could have made of the holder's.
     fn is_related_to(&self, file: &Candidate) -> bool {
         let path = &file.found.path;
         extends_anywhere(path, &self.holder.path)

@@ -23,10 +23,13 @@ pub struct Neighbours {
 impl Neighbours {
     /// The file that `found` was, under whatever name it has now. This lists the files near it if it has moved.
     pub fn find_again(&mut self, found: &Found) -> Option<Found> {
-        Found::at(found.path.clone()).filter(|file| file.id == found.id).or_else(|| {
-            self.list_around(&found.path);
-            self.files.get(&found.id).cloned()
-        })
+        if let Some(file) = Found::at(found.path.clone())
+            && file.id == found.id
+        {
+            return Some(file);
+        }
+        self.list_around(&found.path);
+        self.files.get(&found.id).cloned()
     }
 
     /// Lists the folder of `path`, those below it, the one above it and those beside it.
@@ -42,13 +45,19 @@ impl Neighbours {
     }
 
     fn list(&mut self, folder: Option<&Path>, depth: usize) {
-        let Some(folder) = folder.filter(|folder| self.listed.insert((folder.to_path_buf(), depth))) else {
+        let Some(folder) = folder else { return };
+        if !self.listed.insert((folder.to_path_buf(), depth)) {
             return;
-        };
+        }
         // Staying on one file system keeps the search out of /proc and off the network.
         let entries = WalkDir::new(folder).max_depth(depth).same_file_system(true).into_iter().flatten();
-        let files = entries.take(MAX_ENTRIES).filter(|entry| !entry.file_type().is_dir());
-        self.files.extend(files.filter_map(|entry| Found::at(entry.into_path())).map(|file| (file.id, file)));
+        for entry in entries.take(MAX_ENTRIES) {
+            if !entry.file_type().is_dir()
+                && let Some(file) = Found::at(entry.into_path())
+            {
+                self.files.insert(file.id, file);
+            }
+        }
     }
 
     /// All that has been listed.

@@ -1,19 +1,35 @@
+//! Why input could not be ingested.
+
+/// The result of this crate's functions.
 pub type Result<T> = std::result::Result<T, IngestError>;
 
+/// Why input could not be ingested. Trying again is always safe.
 #[derive(Debug, thiserror::Error)]
 pub enum IngestError {
+    /// The lake's state could not be read or written.
     #[error(transparent)]
     Lake(#[from] silt_lake::LakeError),
+    /// A request to the store failed.
     #[error(transparent)]
     Store(#[from] silt_store::StoreError),
+    /// The config has no valid settings for the source.
     #[error(transparent)]
     Config(#[from] silt_config::ConfigError),
+    /// The source's transformer could not be built.
     #[error(transparent)]
     Transform(#[from] silt_transform::TransformError),
+    /// The source may have a program that redacts, and no config says what it is.
     #[error("this needs the silt.yaml that describes `{0}`, so that its rules apply: give it with --config")]
     NeedsConfig(silt_config::Name),
+    /// Firehose sent a batch from a stream that belongs to no source.
     #[error("the stream {0:?} is not `<name>-<source>` for any source in the config")]
     UnknownStream(String),
+    /// One input is missing, damaged or not text. Other inputs can still be ingested.
     #[error("{}: {cause}", input.escape_debug())]
-    Unreadable { input: String, cause: String },
+    Unreadable {
+        /// Its path or URL.
+        input: String,
+        /// What went wrong. The message includes it.
+        cause: std::io::Error,
+    },
 }

@@ -10,15 +10,16 @@ fn is_denied(error: &LakeError) -> bool {
     matches!(error, LakeError::Store(error) if error.kind == ErrorKind::Denied)
 }
 
-/// Fails if there is no config, and the lake knows that the source has a program or cannot be asked.
-/// With a config that gives it one, tells the lake so.
+/// Call this before writing rows. With a config that gives the source a program, it records in the lake that
+/// there is one. With no config, it fails if the lake has such a record or may not be read.
 pub async fn ensure_program_is_known(lake: &SourceLake, config: &Config) -> Result<()> {
     if config.path.is_some() {
         if config.source(&lake.source)?.vrl.is_none() {
             return Ok(());
         }
-        return match lake.change_settings(|settings| RecordedSettings { has_program: true, ..settings }).await
-        {
+        let recorded =
+            lake.change_settings(|settings| RecordedSettings { has_program: true, ..settings }).await;
+        return match recorded {
             // A shipper may have the right to put rows and no other. The compactor records the program too.
             Err(error) if !is_denied(&error) => Err(error.into()),
             _ => Ok(()),

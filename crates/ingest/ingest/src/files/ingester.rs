@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use futures::future::OptionFuture;
 use jiff::Timestamp;
 use silt_lake::SourceLake;
 use silt_store::off_thread;
 use silt_transform::Transformer;
 use tokio::sync::Semaphore;
 
+use super::judge::Identified;
 use super::last_line::{FreshFile, OpenForWriting};
-use super::ledger::{Ledger, LedgerName};
+use super::ledger::{Ledger, LedgerName, Saved};
 use super::pieces::Pieces;
-use super::registry::{Identified, Registry};
+use super::registry::Registry;
 use super::walk::{Step, Transformed, Walk};
 use super::{Input, OnRead};
 use crate::deliver::deliver;
@@ -27,10 +27,11 @@ const MAX_LARGE_FILES_AT_ONCE: usize = 6;
 /// What became of one input.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ingested {
+    /// What the new text gave.
     pub tally: Tally,
-    /// Text that was new.
+    /// Bytes of text that were new.
     pub new_bytes: u64,
-    /// Text that an earlier run had ingested.
+    /// Bytes of text that an earlier run had ingested.
     pub known_bytes: u64,
     /// Its last line has no end, and was left for a later run.
     pub is_line_waiting: bool,
@@ -49,6 +50,7 @@ pub struct Ingester {
 }
 
 impl Ingester {
+    /// An ingester into `lake`. `on_read` is told of every read, so that the caller can show progress.
     pub fn new(lake: SourceLake, transformer: Arc<Transformer>, on_read: OnRead) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
@@ -84,12 +86,16 @@ impl Ingester {
         };
         let turn = self.turn_of(&name.origin);
         let _turn = turn.lock().await;
-        let _room = OptionFuture::from((!pieces.is_at_end()).then(|| self.large_files.acquire())).await;
+        let is_large = !pieces.is_at_end();
+        let _permit = if is_large { Some(self.large_files.acquire().await) } else { None };
 
         let arrival = input.arrival(stated_arrival, now);
         let walk = Walk::new(pieces, name.origin.clone(), arrival, may_be_shorter, fresh_file);
         let (ingested, walk) = self.store_new_pieces(walk, &name).await?;
-        walk.pieces.failure.map_or(Ok(ingested), |error| Err(input.unreadable(error)))
+        match walk.pieces.failure {
+            Some(error) => Err(input.unreadable(error)),
+            None => Ok(ingested),
+        }
     }
 
     /// Opens `input`, and reads all of it if it is small.
@@ -105,15 +111,18 @@ impl Ingester {
         opened.await.map_err(|error| input.unreadable(error))
     }
 
+    /// The lock that files of the log `origin` take turns by.
     fn turn_of(&self, origin: &str) -> Arc<tokio::sync::Mutex<()>> {
         let mut turns = self.turns_by_origin.lock().unwrap_or_else(PoisonError::into_inner);
         turns.retain(|_, turn| Arc::strong_count(turn) > 1);
         turns.entry(origin.to_owned()).or_default().clone()
     }
 
+    /// Walks to the end of the file, and stores each piece that the ledger `name` does not have as stored.
     async fn store_new_pieces(&self, mut walk: Walk, name: &LedgerName) -> Result<(Ingested, Walk)> {
         let mut ledger = Ledger::load(&self.lake, name).await?;
         let mut ingested = Ingested::default();
+        // The piece that was transformed in the last turn of the loop, and is stored in this one.
         let mut unstored: Option<Box<Transformed>> = None;
         loop {
             // One piece is compressed and uploaded while the next is parsed.
@@ -127,10 +136,9 @@ impl Ingester {
                 ledger.mark_stored(id);
                 Result::Ok(())
             };
-            let (looked, stored) = futures::join!(look, store);
+            let ((step, walk_after_look), stored) = futures::join!(look, store);
             stored?;
-            let step;
-            (step, walk) = looked;
+            walk = walk_after_look;
 
             let (piece, was_known) = match step {
                 Step::Stored(piece) => {
@@ -138,8 +146,8 @@ impl Ingester {
                     (piece, true)
                 }
                 Step::Transformed(transformed) => {
-                    // If a rival has entered a piece here first, look again to cut the file as it did.
-                    if transformed.is_new && !ledger.save(Some(&transformed.piece)).await? {
+                    // If another process has entered a piece here first, look again to cut the file as it did.
+                    if transformed.is_new && ledger.enter(&transformed.piece).await? == Saved::Conflict {
                         continue;
                     }
                     let transformed = unstored.insert(transformed);
@@ -154,6 +162,7 @@ impl Ingester {
                     break;
                 }
             };
+            // An earlier run ended with this piece if nothing follows it but the rest of a cut event.
             let next_pieces = ledger.pieces_after(&piece.id);
             let was_last = was_known && next_pieces.iter().all(|next| next.completes_event);
             walk = off_thread(move || {
@@ -162,7 +171,7 @@ impl Ingester {
             })
             .await;
         }
-        while !ledger.save(None).await? {}
+        ledger.flush().await?;
         Ok((ingested, walk))
     }
 

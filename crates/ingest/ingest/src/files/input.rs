@@ -12,15 +12,18 @@ use silt_store::{Entry, SharedStore};
 
 use crate::IngestError;
 
+/// How much of an object one request gets.
 const DOWNLOAD_BYTES: u64 = 16 << 20;
-/// Less, since many objects may be open and waiting for their turn.
+/// The first request gets less, since many objects may be open and waiting for their turn.
 const FIRST_DOWNLOAD_BYTES: u64 = 1 << 20;
 
 /// Hears how many stored bytes were just read.
 pub type OnRead = Arc<dyn Fn(u64) + Send + Sync>;
 
+/// A file, an object or standard input, not yet opened.
 #[derive(Clone)]
 pub struct Input {
+    /// Its stored size in bytes, or 0 for standard input.
     pub size: u64,
     /// The arrival time of its events, unless the caller knows better.
     pub modified: Timestamp,
@@ -44,12 +47,14 @@ enum Location {
 }
 
 impl Input {
+    /// The file at `path`, which must exist.
     pub fn file(path: &Path) -> io::Result<Self> {
         let metadata = path.metadata()?;
         let modified = Timestamp::try_from(metadata.modified()?).map_err(io::Error::other)?;
         Ok(Self { size: metadata.len(), modified, location: Location::File(path.to_owned()) })
     }
 
+    /// The object that a listing of `store` gave as `entry`.
     pub fn object(store: &SharedStore, entry: Entry) -> Self {
         Self {
             size: entry.size,
@@ -58,6 +63,7 @@ impl Input {
         }
     }
 
+    /// This process's standard input, whose events arrive `now`.
     pub fn standard_input(now: Timestamp) -> Self {
         Self { size: 0, modified: now, location: Location::StandardInput }
     }
@@ -70,6 +76,7 @@ impl Input {
         }
     }
 
+    /// What messages call it: its path or URL.
     pub fn name(&self) -> String {
         match &self.location {
             Location::File(path) => path.display().to_string(),
@@ -79,7 +86,7 @@ impl Input {
     }
 
     pub(super) fn unreadable(&self, error: io::Error) -> IngestError {
-        IngestError::Unreadable { input: self.name(), cause: error.to_string() }
+        IngestError::Unreadable { input: self.name(), cause: error }
     }
 
     /// The file on disk, unless this is an object, a pipe or a device.
@@ -110,7 +117,7 @@ impl Input {
                 held: Bytes::new(),
             }),
         };
-        as_text(Box::new(Counted(stored, on_read)))
+        as_text(Box::new(Counted { stream: stored, on_read }))
     }
 }
 
@@ -120,14 +127,21 @@ pub fn arrival_of_file(modified: Timestamp, now: Timestamp) -> Timestamp {
     if modified < EARLIEST_TIME { now } else { modified.min(now) }
 }
 
-struct Counted(Stream, OnRead);
+/// A stream that reports how much is read from it.
+struct Counted {
+    stream: Stream,
+    on_read: OnRead,
+}
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|count| self.1(*count as u64))
+        let count = self.stream.read(buffer)?;
+        (self.on_read)(count as u64);
+        Ok(count)
     }
 }
 
+/// Reads an object by ranges, as they are needed.
 struct Download {
     store: SharedStore,
     key: String,

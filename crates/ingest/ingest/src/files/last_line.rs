@@ -39,10 +39,10 @@ impl FreshFile {
         let start = tail_start + event.span.start;
         let is_whole_object =
             matches!(text[start..].trim_ascii_end(), [b'{', .., b'}' | b']'] | [b'<', .., b'>']);
-        // Half a line can slip past a program that would redact the whole.
-        let may_go_on = event.is_parse_error
-            || (!is_whole_object
-                && (has_grown || transformer.has_program() || self.open_for_writing.contains(&self.path)));
+        // A program counts, because half a line can slip past one that would redact the whole.
+        let should_wait =
+            || has_grown || transformer.has_program() || self.open_for_writing.contains(&self.path);
+        let may_go_on = event.is_parse_error || (!is_whole_object && should_wait());
         if !may_go_on {
             return text.len();
         }
@@ -68,10 +68,17 @@ impl OpenForWriting {
 
     fn list() -> HashSet<PathBuf> {
         let entries = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten();
-        let descriptors = entries("/proc".into()).flat_map(|process| entries(process.path().join("fd")));
-        let writable =
-            descriptors.filter(|link| link.metadata().is_ok_and(|link| !link.permissions().readonly()));
-        writable.filter_map(|link| link.path().read_link().ok()).collect()
+        let mut paths = HashSet::new();
+        for process in entries("/proc".into()) {
+            for link in entries(process.path().join("fd")) {
+                // A descriptor's link has the permissions that the file was opened with.
+                let is_writable = link.metadata().is_ok_and(|link| !link.permissions().readonly());
+                if is_writable && let Ok(path) = link.path().read_link() {
+                    paths.insert(path);
+                }
+            }
+        }
+        paths
     }
 }
 

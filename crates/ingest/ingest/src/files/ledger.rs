@@ -24,6 +24,7 @@ pub(super) struct LedgerName {
     pub is_by_location: bool,
 }
 
+/// A stretch of a file whose rows are stored under one key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Piece {
     /// The id of the piece before it, or nothing for the first.
@@ -31,8 +32,11 @@ pub(super) struct Piece {
     /// A hash of `after` and the piece's text, and so of the whole file up to its end.
     pub id: String,
     pub length: usize,
+    /// The `seq` that the piece after it starts at.
     pub next_seq: i64,
+    /// The arrival time of its events. It is part of the key, so a second attempt must use the same.
     pub arrival: Timestamp,
+    /// Its rows are known to be in the lake. If false, they may or may not be.
     pub stored: bool,
     /// From here on the text differs from what was ingested under this name, so its rows have their own origin.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -56,6 +60,15 @@ struct Entries {
     pieces: Vec<Piece>,
 }
 
+/// How a write of the ledger ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Saved {
+    Written,
+    /// Someone else wrote it first. The [`Ledger`] now holds what they wrote.
+    Conflict,
+}
+
+/// The pieces of one log, as last read from the lake.
 pub(super) struct Ledger<'a> {
     lake: &'a SourceLake,
     key: String,
@@ -73,7 +86,7 @@ impl<'a> Ledger<'a> {
         Ok(Self { lake, key, entries, mode, newly_stored: Vec::new() })
     }
 
-    /// There are several where the file was edited between runs.
+    /// The pieces that follow the piece `id`. There are several where the file was edited between runs.
     pub(super) fn pieces_after(&self, id: &str) -> Vec<Piece> {
         self.entries.pieces.iter().filter(|piece| piece.after == id).cloned().collect()
     }
@@ -82,24 +95,42 @@ impl<'a> Ledger<'a> {
         self.newly_stored.push(id);
     }
 
-    /// Writes the ledger with `new` added. If someone else has written it first, reads theirs and returns false.
-    pub(super) async fn save(&mut self, new: Option<&Piece>) -> Result<bool> {
-        if new.is_none() && self.newly_stored.is_empty() {
-            return Ok(true);
+    /// Writes the ledger with `piece` added, unless someone else has written it since it was read.
+    pub(super) async fn enter(&mut self, piece: &Piece) -> Result<Saved> {
+        self.save(Some(piece)).await
+    }
+
+    /// Writes down which pieces this run has stored, whoever else writes the ledger meanwhile.
+    pub(super) async fn flush(&mut self) -> Result<()> {
+        // A conflict leaves `newly_stored` as it is, and a write clears it.
+        while !self.newly_stored.is_empty() {
+            self.save(None).await?;
         }
+        Ok(())
+    }
+
+    async fn save(&mut self, new: Option<&Piece>) -> Result<Saved> {
         let mut entries = self.entries.clone();
-        entries.pieces.iter_mut().for_each(|piece| piece.stored |= self.newly_stored.contains(&piece.id));
-        entries.pieces.extend(new.cloned());
+        for piece in &mut entries.pieces {
+            piece.stored |= self.newly_stored.contains(&piece.id);
+        }
+        if let Some(piece) = new {
+            entries.pieces.push(piece.clone());
+        }
         match self.lake.write(&self.key, &entries, self.mode.clone()).await {
-            Err(error) if error.is_conflict() => {
-                (self.entries, self.mode) = self.lake.read_for_update(&self.key).await?;
-                Ok(false)
-            }
-            written => {
-                (self.entries, self.mode) = (entries, PutMode::IfVersion(written?));
+            Ok(version) => {
+                self.entries = entries;
+                self.mode = PutMode::IfVersion(version);
                 self.newly_stored.clear();
-                Ok(true)
+                Ok(Saved::Written)
             }
+            Err(error) if error.is_conflict() => {
+                let (theirs, mode) = self.lake.read_for_update(&self.key).await?;
+                self.entries = theirs;
+                self.mode = mode;
+                Ok(Saved::Conflict)
+            }
+            Err(error) => Err(error.into()),
         }
     }
 }

@@ -31,11 +31,17 @@ pub(super) fn find(
         return None;
     }
     let names = earlier_names(&path.file_name()?.to_string_lossy());
-    let folders = path.ancestors().skip(1).take(3);
-    let paths = folders.flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    let mut tries =
-        paths.map(|path| (origin_of(&format!("{host}:{}", path.to_string_lossy()), first_line), path));
-    tries.find(|(origin, _)| origins.contains(origin))
+    // Rotation may have moved the file up to two folders down.
+    for folder in path.ancestors().skip(1).take(3) {
+        for name in &names {
+            let earlier_path = folder.join(name);
+            let origin = origin_of(&format!("{host}:{}", earlier_path.to_string_lossy()), first_line);
+            if origins.contains(&origin) {
+                return Some((origin, earlier_path));
+            }
+        }
+    }
+    None
 }
 
 /// `name`, and each name that rotation could have made it of by adding words in one place and an archive's extension.

@@ -5,6 +5,7 @@
 
 mod ingester;
 mod input;
+mod judge;
 mod last_line;
 mod ledger;
 mod legacy;

@@ -9,16 +9,22 @@ use silt_transform::Transformer;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Input, OnRead};
-use crate::envelopes::cut_between_records;
+use crate::cut::cut_between_records;
 
 /// With no end of an event in this much, the file is cut anyway.
 const MAX_PIECE_BYTES: usize = 64 << 20;
 /// Bounds the rows of very short lines, and the events that one piece can send to quarantine.
 const MAX_PIECE_LINES: usize = 250_000;
 const READ_BYTES: usize = 1 << 20;
+/// Reads start at this size, so that a small file takes a small buffer.
+const MIN_READ_BYTES: usize = 64 << 10;
+/// Text up to this long is searched for a cut again after every read.
+const SHORT_TEXT_BYTES: usize = 64 << 10;
 const FIRST_LINE_BYTES: usize = 1024;
 
+/// An open input, and the text that has been read from it but not yet consumed.
 pub(super) struct Pieces {
+    /// Nothing once the input has ended.
     stream: Option<Stream>,
     /// Zeroed once and reused. The text is `buffer[..held]`.
     buffer: Vec<u8>,
@@ -26,11 +32,11 @@ pub(super) struct Pieces {
     /// What ended the stream early. It is reported after all that came before it is used.
     pub failure: Option<io::Error>,
     pub transformer: Arc<Transformer>,
-    /// Up to [`FIRST_LINE_BYTES`] of it, with no newline.
+    /// The input's first line with no newline, cut to [`FIRST_LINE_BYTES`].
     pub first_line: Vec<u8>,
 }
 
-/// The first line tells apart the files that have borne one name.
+/// The origin of the text at `identity`. The first line tells apart the files that have borne one name.
 pub(super) fn origin_of(identity: &str, first_line: &[u8]) -> String {
     let mut hash = Xxh3::new();
     hash.update(identity.as_bytes());
@@ -68,7 +74,7 @@ impl Pieces {
     /// Reads until `length` bytes are held or the file ends.
     pub(super) fn fill(&mut self, length: usize) {
         while let Some(stream) = self.stream.as_mut().filter(|_| self.held < length) {
-            let room = self.held + READ_BYTES.min(self.buffer.len().max(1 << 16));
+            let room = self.held + READ_BYTES.min(self.buffer.len().max(MIN_READ_BYTES));
             self.buffer.resize(self.buffer.len().max(room), 0);
             match stream.read(&mut self.buffer[self.held..room]) {
                 Ok(0) => self.stream = None,
@@ -77,7 +83,8 @@ impl Pieces {
                 Err(error) => {
                     // Half a line is held back, so that the mended file adds it whole.
                     self.held = memchr::memrchr(b'\n', self.text()).map_or(0, |end| end + 1);
-                    (self.stream, self.failure) = (None, Some(error));
+                    self.stream = None;
+                    self.failure = Some(error);
                 }
             }
         }
@@ -106,8 +113,9 @@ impl Pieces {
                 None if self.held >= MAX_PIECE_BYTES => {
                     return memchr::memrchr(b'\n', self.text()).map_or(self.held, |end| end + 1);
                 }
-                // Growing by a share keeps the searches linear; a short text waits only for its next line.
-                None => wanted = self.held + 1 + self.held.saturating_sub(1 << 16),
+                // A long text about doubles, which keeps the searches linear. A short one waits for one more
+                // read only, so that a pipe's events show as they come.
+                None => wanted = self.held + 1 + self.held.saturating_sub(SHORT_TEXT_BYTES),
             }
         }
     }

@@ -7,7 +7,7 @@ use silt_transform::{Output, Place, Seq, Transformer};
 use super::pieces::Pieces;
 use super::{Arrival, Input};
 use crate::Result;
-use crate::envelopes::transform_mixed;
+use crate::record::transform_mixed;
 
 /// Hands `emit` the rows of `input` as soon as they can be read, until it returns false. This blocks.
 pub fn transform(

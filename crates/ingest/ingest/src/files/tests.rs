@@ -95,11 +95,13 @@ async fn a_cut_archive_is_an_error_and_its_mended_copy_completes_it() {
 async fn firehoses_copy_of_envelopes_among_plain_records_gives_their_rows() {
     use silt_envelope::{Part, Position, pack};
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut joined, mut expected) = (Vec::new(), numbered(&[(1, "plain"), (2, "last")]));
+    let mut joined = Vec::new();
+    let mut expected = numbered(&[(1, "plain"), (2, "last")]);
     for line in 10..40 {
         let text: String = (0..20_000).map(|_| random.alphabetic()).collect();
         expected.push((line, text.clone()));
-        let (sender, time) = Default::default();
+        let sender = Default::default();
+        let time = Default::default();
         joined.extend(
             pack(&[Part { sender, position: Position::Line(line), time, text: text.into() }]).concat(),
         );
@@ -108,7 +110,8 @@ async fn firehoses_copy_of_envelopes_among_plain_records_gives_their_rows() {
     let fixture = Fixture::new();
     fixture.ingest("original.gz", gzip(&[&joined[..], b"last\n"].concat())).await.unwrap();
     assert!(fixture.rows().await == expected);
-    let (input, mut rows) = (Input::file(&fixture.folder.path().join("original.gz")).unwrap(), 0);
+    let input = Input::file(&fixture.folder.path().join("original.gz")).unwrap();
+    let mut rows = 0;
     let count = |output: &silt_transform::Output| {
         rows += output.counts.rows;
         true

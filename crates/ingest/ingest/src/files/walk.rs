@@ -7,13 +7,13 @@ use super::last_line::{CutEvent, FreshFile, MAX_LINE_BYTES};
 use super::ledger::Piece;
 use super::pieces::Pieces;
 use crate::deliver::OBJECT_BYTES;
-use crate::envelopes::transform_mixed;
+use crate::record::transform_mixed;
 
 /// A place in a file. Its methods block.
 pub(super) struct Walk {
     pub pieces: Pieces,
     arrival: Arrival,
-    /// See [`super::registry::Identified`].
+    /// See [`super::judge::Identified`].
     may_be_shorter: bool,
     fresh_file: Option<FreshFile>,
     /// The origin of the next rows.
@@ -40,6 +40,7 @@ pub(super) enum Step {
     },
 }
 
+/// A piece with its rows, ready to be stored.
 pub(super) struct Transformed {
     pub piece: Piece,
     /// Whether the ledger has yet to get the piece.
@@ -81,6 +82,7 @@ impl Walk {
         }
         // An archive that is cut short can only be checked once it is whole.
         let may_be_shorter = self.may_be_shorter || self.pieces.failure.is_some();
+        // No known piece matched, so the file has been read as far as the longest of them, or to its end.
         let ends_inside =
             known.iter().find(|piece| may_be_shorter && self.pieces.text().len() < piece.length);
         if ends_inside.is_some_and(|piece| piece.stored) {
@@ -89,9 +91,8 @@ impl Walk {
 
         let mut length = self.pieces.next_length(OBJECT_BYTES);
         let text = self.pieces.text();
-        if let Some(file) =
-            self.fresh_file.as_ref().filter(|_| self.pieces.is_at_end() && length == text.len())
-        {
+        let is_last_piece = self.pieces.is_at_end() && length == text.len();
+        if is_last_piece && let Some(file) = &self.fresh_file {
             length = self.finished_length(file);
         }
         if length == 0 {
@@ -144,6 +145,7 @@ impl Walk {
         file.finished_length(&text, true, transformer).saturating_sub(event.text.len())
     }
 
+    /// The origin of the rows of `piece`.
     fn origin_of(&self, piece: &Piece) -> String {
         // It may be another file that began alike, whose equal lines a seal must not take for resends.
         if piece.diverges { piece.id[..16].to_owned() } else { self.origin.clone() }

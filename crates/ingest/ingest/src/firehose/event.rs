@@ -2,10 +2,13 @@
 //! comes from MSK, and read half of all arrival times a millisecond early.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use silt_transform::Seq;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::arrival_time::{ArrivalTime, Scalar};
+
+/// One batch of records from one delivery stream.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
@@ -19,7 +22,7 @@ pub struct Event {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Record {
     pub record_id: String,
-    approximate_arrival_timestamp: Option<Arrival>,
+    approximate_arrival_timestamp: Option<ArrivalTime>,
     /// Base64. A Kafka tombstone has none.
     #[serde(alias = "kafkaRecordValue")]
     pub data: Option<String>,
@@ -31,50 +34,11 @@ pub(super) struct Record {
 pub(super) struct KafkaPlace {
     partition_id: Scalar,
     offset: Scalar,
-    approximate_arrival_timestamp: Option<Arrival>,
-}
-
-/// AWS writes the same number now bare and now quoted.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(untagged)]
-enum Scalar {
-    Number(i64),
-    Text(String),
-}
-
-impl Scalar {
-    fn number(&self) -> Option<i64> {
-        match self {
-            Self::Number(number) => Some(*number),
-            Self::Text(text) => text.parse().ok(),
-        }
-    }
-}
-
-/// Epoch milliseconds, or ISO 8601 as in AWS's older samples.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Scalar", into = "Scalar")]
-pub(crate) struct Arrival(pub Timestamp);
-
-impl TryFrom<Scalar> for Arrival {
-    type Error = jiff::Error;
-
-    fn try_from(scalar: Scalar) -> Result<Self, jiff::Error> {
-        match (scalar.number(), scalar) {
-            (None, Scalar::Text(text)) => text.parse(),
-            (millis, _) => Timestamp::from_millisecond(millis.unwrap_or_default()),
-        }
-        .map(Self)
-    }
-}
-
-impl From<Arrival> for Scalar {
-    fn from(arrival: Arrival) -> Self {
-        Self::Number(arrival.0.as_millisecond())
-    }
+    approximate_arrival_timestamp: Option<ArrivalTime>,
 }
 
 impl Event {
+    /// The name of the delivery stream.
     pub(super) fn stream(&self) -> &str {
         self.delivery_stream_arn.rsplit('/').next().unwrap_or_default()
     }
@@ -89,12 +53,13 @@ impl Record {
         (arrival >= Timestamp::UNIX_EPOCH).then_some(arrival)
     }
 
-    /// The same on every retry of the record, and for no other record.
+    /// A hash that is the same on every retry of the record, and for no other record.
     pub(super) fn fingerprint(&self, arrival: Timestamp) -> u64 {
         xxh3_64_with_seed(self.record_id.as_bytes(), arrival.as_millisecond() as u64)
     }
 
-    /// A stream reads one topic, so with the partition it names the origin.
+    /// The origin and `seq` of a record from Kafka. A stream reads one topic, so the stream and the partition
+    /// name the origin.
     pub(super) fn kafka_place(&self, stream_arn: &str) -> Option<(String, Seq)> {
         let place = self.msk_record_metadata.as_ref()?;
         let origin =

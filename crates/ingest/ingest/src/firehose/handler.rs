@@ -1,3 +1,5 @@
+//! Transforms a batch. Rows go back in the reply while it has room, and straight to `raw/` after that.
+
 use jiff::Timestamp;
 use silt_config::Name;
 use silt_lake::SourceLake;
@@ -5,13 +7,19 @@ use silt_store::SharedStore;
 use silt_transform::{Output, Place, Seq};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Event, Reply};
-use crate::deliver::{OBJECT_BYTES, deliver, transform_record};
+use super::event::{Event, Record};
+use super::reply::Reply;
+use crate::deliver::{OBJECT_BYTES, deliver};
+use crate::record::transform_record;
 use crate::{IngestError, Result, Tally, Transformers};
 
+/// What became of one batch.
 pub struct Handled {
+    /// What to send back to Firehose.
     pub reply: Reply,
+    /// The source that the batch's stream belongs to.
     pub source: Name,
+    /// Counts for the whole batch, whichever way its rows went.
     pub tally: Tally,
     /// How many records went straight to `raw/` because the reply had no room for them.
     pub overflowed: u64,
@@ -21,14 +29,23 @@ pub struct Handled {
 #[derive(Default)]
 struct SideLoad {
     output: Output,
-    /// Of the records that it came from. They name its object, so a retry writes the same key.
+    /// The fingerprints of the records that it came from. They name its object, so a retry writes the same
+    /// key.
     fingerprints: Vec<u8>,
+    /// The earliest arrival among those records.
     oldest: Option<Timestamp>,
 }
 
 impl SideLoad {
     fn size(&self) -> usize {
         self.output.json.len() + self.output.rejected.last().map_or(0, |event| event.data.len())
+    }
+
+    /// Notes that a record has left rows or rejected events here.
+    fn add_record(&mut self, fingerprint: u64, arrival: Timestamp, are_rows_in_reply: bool) {
+        self.fingerprints.extend(fingerprint.to_le_bytes());
+        self.fingerprints.push(u8::from(are_rows_in_reply));
+        self.oldest = Some(self.oldest.map_or(arrival, |oldest| oldest.min(arrival)));
     }
 
     async fn store(self, lake: &SourceLake) -> Result<Tally> {
@@ -46,18 +63,15 @@ pub async fn handle(
 ) -> Result<Handled> {
     let source = transformers.config.source_of_stream(event.stream());
     let source = source.ok_or_else(|| IngestError::UnknownStream(event.stream().to_owned()))?;
-    let (transformer, lake) = (transformers.of(source)?, SourceLake::new(store, source));
+    let transformer = transformers.of(source)?;
+    let lake = SourceLake::new(store, source);
     let mut reply = Reply::new(event.records.iter().map(|record| record.record_id.clone()));
-    let is_base64 = |data: &str| base64_simd::STANDARD.check(data.as_bytes()).is_ok();
-    // Settled first, as failures also take room in the reply.
-    let (sound, broken): (Vec<_>, Vec<_>) = event
-        .records
-        .iter()
-        .enumerate()
-        .partition(|(_, record)| record.data.as_deref().is_none_or(is_base64));
-    broken.iter().for_each(|(index, _)| reply.fail(*index));
+    // Failures take room in the reply too, so they are answered before any rows.
+    let sound = fail_undecodable(&event.records, &mut reply);
 
-    let (mut side, mut tally, mut overflowed) = (SideLoad::default(), Tally::default(), 0);
+    let mut side = SideLoad::default();
+    let mut tally = Tally::default();
+    let mut overflowed = 0;
     let mut data = Vec::new();
     for (index, record) in sound {
         data.clear();
@@ -67,20 +81,21 @@ pub async fn handle(
         let (origin, seq) = record
             .kafka_place(&event.delivery_stream_arn)
             .unwrap_or_else(|| (format!("{fingerprint:016x}"), Seq::Lines(1)));
-        let (start, rejected) = (side.output.json.len(), side.output.rejected.len());
+        let start = side.output.json.len();
+        let rejected_before = side.output.rejected.len();
         let place = Place::new(arrival, &origin, seq);
         transform_record(&transformer, &data, &place, &mut side.output);
 
         let rows = &side.output.json[start..];
         let is_kafka = event.source_msk_arn.is_some() || record.msk_record_metadata.is_some();
-        let fits = rows.is_empty() || reply.try_deliver(index, rows, is_kafka);
+        let fits = rows.is_empty() || reply.try_deliver(index, rows, is_kafka).is_ok();
         if fits {
             side.output.json.truncate(start);
+        } else {
+            overflowed += 1;
         }
-        if !fits || side.output.rejected.len() > rejected {
-            overflowed += u64::from(!fits);
-            side.fingerprints.extend(fingerprint.to_le_bytes().into_iter().chain([u8::from(fits)]));
-            side.oldest = Some(side.oldest.map_or(arrival, |oldest| oldest.min(arrival)));
+        if !fits || side.output.rejected.len() > rejected_before {
+            side.add_record(fingerprint, arrival, fits);
         }
         if side.size() >= OBJECT_BYTES {
             tally += std::mem::take(&mut side).store(&lake).await?;
@@ -88,4 +103,18 @@ pub async fn handle(
     }
     tally += side.store(&lake).await?;
     Ok(Handled { reply, source: source.clone(), tally, overflowed })
+}
+
+/// Answers the records that are not base64 as failed. Returns the others, each with its index.
+fn fail_undecodable<'a>(records: &'a [Record], reply: &mut Reply) -> Vec<(usize, &'a Record)> {
+    let is_base64 = |data: &str| base64_simd::STANDARD.check(data.as_bytes()).is_ok();
+    let mut sound = Vec::new();
+    for (index, record) in records.iter().enumerate() {
+        if record.data.as_deref().is_none_or(is_base64) {
+            sound.push((index, record));
+        } else {
+            reply.fail(index);
+        }
+    }
+    sound
 }

@@ -4,7 +4,6 @@ mod event;
 mod handler;
 mod reply;
 
-pub(crate) use event::Arrival;
 pub use event::Event;
 pub use handler::{Handled, handle};
 pub use reply::{MAX_REPLY_BYTES, Reply};

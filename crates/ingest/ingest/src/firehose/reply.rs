@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 /// Lambda refuses a reply of more than 6 MiB and a few bytes, and does not tell the function.
 pub const MAX_REPLY_BYTES: usize = (6 << 20) - 1;
 
+/// The answer to each record of an [`Event`](super::Event). Serialise it to get what Firehose expects.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     records: Vec<Answer>,
@@ -31,6 +32,9 @@ enum Verdict {
     ProcessingFailed,
 }
 
+/// The rows would make the reply too large. Their record is still answered as dropped.
+pub(super) struct NoRoom;
+
 impl Reply {
     /// Starts with every record dropped, so that there is always room to answer them all.
     pub(super) fn new(ids: impl Iterator<Item = String>) -> Self {
@@ -46,8 +50,8 @@ impl Reply {
         self.size += "ProcessingFailed".len() - "Dropped".len();
     }
 
-    /// Answers a record with `rows` if there is room, and tells whether there was.
-    pub(super) fn try_deliver(&mut self, index: usize, rows: &[u8], is_kafka: bool) -> bool {
+    /// Answers a record with `rows` if there is room.
+    pub(super) fn try_deliver(&mut self, index: usize, rows: &[u8], is_kafka: bool) -> Result<(), NoRoom> {
         let answer = &mut self.records[index];
         let (key, slot) = if is_kafka {
             ("kafkaRecordValue", &mut answer.kafka_record_value)
@@ -56,11 +60,13 @@ impl Reply {
         };
         let added = r#","":"""#.len() + key.len() + base64_simd::STANDARD.encoded_length(rows.len());
         let size = self.size + added + "Ok".len() - "Dropped".len();
-        if size <= MAX_REPLY_BYTES {
-            *slot = Some(quoted_base64(rows));
-            (answer.result, self.size) = (Verdict::Ok, size);
+        if size > MAX_REPLY_BYTES {
+            return Err(NoRoom);
         }
-        size <= MAX_REPLY_BYTES
+        *slot = Some(quoted_base64(rows));
+        answer.result = Verdict::Ok;
+        self.size = size;
+        Ok(())
     }
 
     /// The length of the reply as JSON.

@@ -68,7 +68,8 @@ async fn what_overflows_the_reply_lands_in_raw_once_even_on_a_retry() {
     for sizes in [vec![1000; 6], vec![7000], vec![7000, 7000, 7000, 3]] {
         let payloads: Vec<_> =
             sizes.iter().enumerate().map(|(index, size)| subscription(index * 10_000, *size)).collect();
-        let (event, store) = (event(&payloads.iter().map(Vec::as_slice).collect::<Vec<_>>()), memory());
+        let event = event(&payloads.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        let store = memory();
         let first = answers(&event, &store).await;
         assert!(first == answers(&event, &store).await && first.len() == sizes.len());
 

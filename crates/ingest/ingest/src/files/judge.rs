@@ -1,0 +1,224 @@
+//! Decides which of the registry's logs a file holds. This reads files, and so blocks.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use silt_logfile::{Candidate, Content, Fate, Fingerprint, Found, KnownLog, Likeness, Match, Neighbours};
+use silt_store::PutMode;
+use silt_transform::Transformer;
+
+use super::ledger::LedgerName;
+use super::legacy;
+use super::pieces::origin_of;
+
+/// One log in the registry.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    #[serde(flatten)]
+    ledger: LedgerName,
+    host: String,
+    #[serde(flatten)]
+    known: KnownLog,
+    /// The fingerprint of the beginning of its text. The ledger checks the rest.
+    head: Fingerprint,
+}
+
+/// A bucket as it is stored.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Logs {
+    pub logs: Vec<Entry>,
+}
+
+/// A bucket as it was read, with the mode that writes it back only if it is unchanged.
+pub(super) struct Bucket {
+    pub key: String,
+    pub content: Logs,
+    pub mode: PutMode,
+}
+
+/// The log that an input holds.
+pub(super) struct Identified {
+    pub ledger: LedgerName,
+    /// If the input ends inside a piece that the ledger has, it is a shorter copy and not other text.
+    pub may_be_shorter: bool,
+}
+
+/// Compares files on this machine with the registry's entries.
+pub(super) struct Judge {
+    host: String,
+    transformer: Arc<Transformer>,
+    neighbours: Mutex<Neighbours>,
+}
+
+/// A file being looked up.
+pub(super) struct Lookup {
+    pub file: Candidate,
+    pub head: Fingerprint,
+    pub first_line: Vec<u8>,
+}
+
+/// An entry that a file matches: the index of its bucket, and its index in that bucket.
+pub(super) struct Hit {
+    bucket: usize,
+    entry: usize,
+    kind: HitKind,
+}
+
+/// The better kind of hit comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum HitKind {
+    OwnFile,
+    Successor,
+    Copy,
+}
+
+/// What a lookup came to.
+pub(super) struct Decision {
+    pub identified: Identified,
+    /// The bucket to write back, if the log's entry is new or has changed.
+    pub changed: Option<Bucket>,
+}
+
+impl Judge {
+    pub(super) fn new(transformer: Arc<Transformer>) -> Self {
+        let host = gethostname::gethostname().display().to_string();
+        Self { host, transformer, neighbours: Mutex::default() }
+    }
+
+    /// The entry in `buckets` that the file fits best, if it fits any.
+    pub(super) fn best_hit(&self, lookup: &mut Lookup, buckets: &[Bucket]) -> io::Result<Option<Hit>> {
+        let entries = || {
+            let numbered = buckets.iter().enumerate();
+            numbered.flat_map(|(bucket, stored)| {
+                stored.content.logs.iter().enumerate().map(move |(entry, log)| (bucket, entry, log))
+            })
+        };
+        let file = &mut lookup.file;
+        for (bucket, entry, log) in entries() {
+            if self.is_own_file(log, &file.found)
+                && log.head.compare(&mut file.content)? == Likeness::Continues
+            {
+                return Ok(Some(Hit { bucket, entry, kind: HitKind::OwnFile }));
+            }
+        }
+        let mut hits = Vec::new();
+        for (bucket, entry, log) in entries() {
+            let shared_bytes = match log.head.compare(&mut file.content)? {
+                Likeness::Continues => log.head.length,
+                Likeness::Shorter(agreed) => agreed,
+                Likeness::Different => continue,
+            };
+            let fate = self.fate_of(log, &file.found);
+            let kind = match log.known.recognise(&log.head, &fate, file, &self.transformer)? {
+                Some(Match::Successor) => HitKind::Successor,
+                Some(Match::Copy | Match::ShorterSuccessor) => HitKind::Copy,
+                None => continue,
+            };
+            let time_apart = file.found.modified.duration_since(log.known.holder.modified).abs();
+            // The best hit shares the most text, then is of the better kind, then is nearest in time.
+            hits.push(((Reverse(shared_bytes), kind, time_apart), Hit { bucket, entry, kind }));
+        }
+        Ok(hits.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, hit)| hit))
+    }
+
+    /// Whether `file` is the very file that held `log`, whatever its text is now.
+    fn is_own_file(&self, log: &Entry, file: &Found) -> bool {
+        let holder = &log.known.holder;
+        // Without a time of birth, an equal inode may just have been used again.
+        let is_proven =
+            file.id.born.is_some() || file.path == holder.path || file.modified == holder.modified;
+        file.id == holder.id && is_proven
+    }
+
+    /// What has become of the file that held `log`, given that it is not `file` still holding it.
+    fn fate_of(&self, log: &Entry, file: &Found) -> Fate {
+        if self.is_own_file(log, file) {
+            return Fate::Truncated;
+        }
+        if log.host != self.host {
+            return Fate::LongGone;
+        }
+        let mut neighbours = self.neighbours.lock().unwrap_or_else(PoisonError::into_inner);
+        let holder = neighbours.find_again(&log.known.holder).filter(|holder| holder.id != file.id);
+        holder.map_or(Fate::Gone, Fate::Present)
+    }
+
+    /// Notes in the log's entry that the file holds it.
+    pub(super) fn update(&self, lookup: &Lookup, hit: &Hit, mut buckets: Vec<Bucket>) -> Decision {
+        let mut bucket = buckets.swap_remove(hit.bucket);
+        let log = &mut bucket.content.logs[hit.entry];
+        let before = log.clone();
+        let file = &lookup.file;
+        if hit.kind == HitKind::Copy {
+            log.known.add_copy(&file.found);
+        } else {
+            log.known.holder = file.found.clone();
+            log.known.is_compressed = file.content.is_compressed;
+            log.host.clone_from(&self.host);
+            log.head = lookup.head.clone();
+        }
+        // A file that has shrunk in place has been edited.
+        let may_be_shorter = hit.kind != HitKind::OwnFile || file.found.size >= before.known.holder.size;
+        let identified = Identified { ledger: log.ledger.clone(), may_be_shorter };
+        let changed = if *log == before { None } else { Some(bucket) };
+        Decision { identified, changed }
+    }
+
+    /// Enters the file's log in the last of `buckets`, none of which has it.
+    pub(super) fn enter(
+        &self,
+        lookup: &mut Lookup,
+        legacy: &HashSet<String>,
+        mut buckets: Vec<Bucket>,
+    ) -> Decision {
+        let identified =
+            self.in_legacy_ledger(lookup, legacy, &buckets).unwrap_or_else(|| self.in_new_ledger(lookup));
+        let mut bucket = buckets.pop().expect("every file has a bucket");
+        bucket.content.logs.push(self.entry_for(lookup, &identified.ledger));
+        Decision { identified, changed: Some(bucket) }
+    }
+
+    fn entry_for(&self, lookup: &Lookup, ledger: &LedgerName) -> Entry {
+        Entry {
+            ledger: ledger.clone(),
+            host: self.host.clone(),
+            known: KnownLog::new(lookup.file.found.path.to_string_lossy().into_owned(), &lookup.file),
+            head: lookup.head.clone(),
+        }
+    }
+
+    fn in_new_ledger(&self, lookup: &Lookup) -> Identified {
+        let Found { path, id, modified, .. } = &lookup.file.found;
+        let origin = origin_of(&format!("{} {path:?} {id:?} {modified}", self.host), &lookup.file.head);
+        Identified { ledger: LedgerName { origin, is_by_location: false }, may_be_shorter: false }
+    }
+
+    /// The ledger that format 1 kept for this log, if there is one.
+    fn in_legacy_ledger(
+        &self,
+        lookup: &mut Lookup,
+        legacy: &HashSet<String>,
+        buckets: &[Bucket],
+    ) -> Option<Identified> {
+        let (origin, earlier_path) =
+            legacy::find(legacy, &self.host, &lookup.file.found.path, &lookup.first_line)?;
+        let ledger = LedgerName { origin, is_by_location: true };
+        // Format 1 took files with equal text for one. If another has this text and this ledger, this file is a second.
+        let mut entries = buckets.iter().flat_map(|bucket| &bucket.content.logs);
+        if entries.any(|log| log.ledger == ledger && log.head == lookup.head) {
+            return None;
+        }
+        let was_rotated = earlier_path != lookup.file.found.path;
+        let first_event = self.transformer.last_event(&lookup.first_line, 1);
+        let agrees_with_original = |content: &mut Content| {
+            let mut original = Content::open(&Found::at(earlier_path)?).ok()?;
+            content.compare_with(&mut original).ok()?
+        };
+        let is_same_log = first_event.is_some_and(|event| event.has_own_time)
+            || agrees_with_original(&mut lookup.file.content).is_some();
+        Some(Identified { ledger, may_be_shorter: was_rotated && is_same_log })
+    }
+}

@@ -24,7 +24,8 @@ struct Settings {
 
 /// The fields for a log named `<id>/<id>-json.log`.
 pub(crate) fn container_fields(name: &Path) -> Option<Vec<(String, String)>> {
-    let (folder, id) = (name.parent()?, name.file_name()?.to_str()?.strip_suffix("-json.log")?);
+    let folder = name.parent()?;
+    let id = name.file_name()?.to_str()?.strip_suffix("-json.log")?;
     if !folder.ends_with(id) {
         return None;
     }

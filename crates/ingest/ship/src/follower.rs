@@ -10,7 +10,7 @@ use silt_logfile::{FileId, Found};
 
 use crate::open_files::OpenFiles;
 use crate::progress::Progress;
-use crate::reading::{SETTLED, read_part};
+use crate::reading::{Reading, SETTLED, read_part};
 use crate::rotation::Rotation;
 use crate::{Round, Settings, ShipError, State};
 
@@ -18,8 +18,10 @@ use crate::{Round, Settings, ShipError, State};
 const KEPT_OPEN: SignedDuration = SignedDuration::from_mins(5);
 /// A log whose file is gone is remembered this long, in case its disk comes back.
 const REMEMBERED: SignedDuration = SignedDuration::from_hours(24);
+/// How many origins of forgotten logs are kept from being used again.
 const MAX_RETIRED: usize = 1000;
 
+/// Reads the logs that some patterns name, one look at a time.
 pub struct Follower {
     settings: Arc<Settings>,
     patterns: Vec<String>,
@@ -28,30 +30,20 @@ pub struct Follower {
 }
 
 impl Follower {
-    /// A pattern may also be a folder, which stands for all that is below it.
+    /// Follows the files that match `patterns`, but for those in or below `excluded`. A pattern may also be a
+    /// folder, which stands for all that is below it.
     pub fn new(
         settings: Arc<Settings>,
         patterns: &[String],
         excluded: &[PathBuf],
     ) -> Result<Self, ShipError> {
         let here = std::env::current_dir().unwrap_or_default();
-        let absolute = |pattern: &String| {
-            let path: PathBuf = here.join(pattern).components().collect();
-            let escaped = |path: &Path| PathBuf::from(glob::Pattern::escape(&path.to_string_lossy()));
-            let full = match path.metadata() {
-                Ok(metadata) if metadata.is_dir() => escaped(&path).join("**/*"),
-                Ok(_) => escaped(&path),
-                Err(_) => escaped(&here).join(pattern).components().collect(),
-            };
-            let full = full.to_string_lossy().into_owned();
-            glob::glob(&full)
-                .map_err(|error| ShipError::Pattern { pattern: pattern.clone(), why: error.msg })?;
-            Ok(full)
-        };
-        let patterns = patterns.iter().map(absolute).collect::<Result<_, _>>()?;
+        let patterns =
+            patterns.iter().map(|pattern| absolute_glob(pattern, &here)).collect::<Result<_, _>>()?;
         Ok(Self { settings, patterns, excluded: excluded.to_vec(), files: OpenFiles::default() })
     }
 
+    /// The patterns that match nothing just now.
     pub fn unmatched(&self) -> impl Iterator<Item = &String> {
         self.patterns
             .iter()
@@ -77,6 +69,7 @@ impl Follower {
         round
     }
 
+    /// The files that the patterns name.
     fn scan(&self, round: &mut Round) -> HashMap<FileId, Found> {
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         let mut found = HashMap::new();
@@ -84,7 +77,11 @@ impl Follower {
             self.patterns.iter().filter_map(|pattern| glob::glob_with(pattern, options).ok()).flatten()
         {
             match path {
-                Ok(path) => found.extend(Found::at(path).map(|file| (file.id, file))),
+                Ok(path) => {
+                    if let Some(file) = Found::at(path) {
+                        found.insert(file.id, file);
+                    }
+                }
                 Err(error) => round.note(error.path(), error.error()),
             }
         }
@@ -95,15 +92,25 @@ impl Follower {
         let mut content = self.files.take(&log.known.holder)?;
         let quiet = self.files.quiet_time(&log.known.holder, now);
         let was_full = round.is_full();
-        while !round.is_full() && read_part(&self.settings, log, &mut content, quiet, now, round)? {}
+        while !round.is_full() {
+            if read_part(&self.settings, log, &mut content, quiet, now, round)? == Reading::NothingReady {
+                break;
+            }
+        }
+        // An archive that filled this round keeps its decoder, to go on from there in the next.
         if was_full || !round.is_full() {
             content.rest();
         }
-        let damage = content.damage.take_if(|_| !round.is_full()).filter(|_| quiet >= SETTLED);
+        let damage = if round.is_full() { None } else { content.damage.take() };
         self.files.put_back(log.known.holder.id, content);
-        damage.map_or(Ok(()), Err)
+        match damage {
+            // An archive that is still being written ends early too, and that is no problem.
+            Some(damage) if quiet >= SETTLED => Err(damage),
+            _ => Ok(()),
+        }
     }
 
+    /// Closes the files that have gone quiet, and forgets the logs that have long been lost.
     fn tidy(&mut self, state: &mut State, now: Timestamp) {
         for log in state.files.iter().filter(|log| log.is_drained) {
             if now.duration_since(log.known.holder.modified) > KEPT_OPEN {
@@ -115,4 +122,18 @@ impl Follower {
         state.retired.extend(state.files.extract_if(.., is_forgotten).map(|log| log.origin));
         state.retired.drain(..state.retired.len().saturating_sub(MAX_RETIRED));
     }
+}
+
+/// `pattern` as a glob that starts at the root. A name that exists is taken literally, even if it has a `*` in it.
+fn absolute_glob(pattern: &str, here: &Path) -> Result<String, ShipError> {
+    let path: PathBuf = here.join(pattern).components().collect();
+    let escaped = |path: &Path| PathBuf::from(glob::Pattern::escape(&path.to_string_lossy()));
+    let full = match path.metadata() {
+        Ok(metadata) if metadata.is_dir() => escaped(&path).join("**/*"),
+        Ok(_) => escaped(&path),
+        Err(_) => escaped(here).join(pattern).components().collect(),
+    };
+    let full = full.to_string_lossy().into_owned();
+    glob::glob(&full).map_err(|cause| ShipError::Pattern { pattern: pattern.to_owned(), cause })?;
+    Ok(full)
 }

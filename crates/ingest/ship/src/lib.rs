@@ -3,12 +3,16 @@
 //! A [`Follower`] turns what is new into parts and moves the [`State`]'s places past them. The caller
 //! saves the state with those parts packed in its outbox, and reads no more until they are delivered.
 //! After a crash the same records are sent again, so a resend is never cut or timed differently.
+//!
+//! Each look gives a [`Round`], which holds the parts. A [`StateFile`] keeps the state on disk. [`Piped`] fills
+//! rounds from standard input instead of files, and both readers take the same [`Settings`].
 
 mod docker;
 mod error;
 mod follower;
 mod index;
 mod label;
+mod offer;
 mod open_files;
 mod piped;
 mod progress;
@@ -18,7 +22,7 @@ mod round;
 mod settings;
 mod state;
 
-pub use error::ShipError;
+pub use error::{ShipError, StateError};
 pub use follower::Follower;
 pub use piped::Piped;
 pub use round::Round;

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
@@ -12,21 +12,24 @@ use silt_envelope::{Part, Position, count_lines};
 use silt_ingest::{PART_BYTES, part_length};
 use silt_logfile::as_text;
 
-use crate::reading::{MAX_EVENT_BYTES, SETTLED};
+use crate::reading::{MAX_EVENT_BYTES, SETTLED, whole_lines_length};
 use crate::{Round, Settings};
 
 const CHUNK_BYTES: usize = 64 << 10;
-/// Beyond these the writer has to wait.
+/// How many chunks may wait to be gathered. Beyond that, the writer has to wait.
 const CHUNKS_AHEAD: usize = 16;
 /// How often a quiet pipe checks whether it should stop.
-const HEED: Duration = Duration::from_millis(250);
-/// The writer was probably told to stop too, and may have last words.
+const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(250);
+/// How long reading goes on after a stop. The writer was probably told to stop too, and may log its last
+/// lines.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// Reads a pipe on a thread of its own, and cuts its text into parts.
 pub struct Piped {
     settings: Arc<Settings>,
     origin: String,
     chunks: Receiver<io::Result<Vec<u8>>>,
+    /// Text that has been read and is in no part yet.
     held: BytesMut,
     heard_at: Instant,
     next_line: i64,
@@ -37,17 +40,14 @@ pub struct Piped {
 }
 
 impl Piped {
+    /// Starts to read `input`. Each run has its own origin, which `now` is a part of.
     pub fn new(settings: Arc<Settings>, input: impl Read + Send + 'static, now: Timestamp) -> Self {
         let (sender, chunks) = sync_channel(CHUNKS_AHEAD);
         std::thread::spawn(move || {
-            let pass_on = || {
-                let (mut text, mut chunk) = (as_text(Box::new(input))?, vec![0; CHUNK_BYTES]);
-                while let count @ 1.. = text.read(&mut chunk)? {
-                    sender.send(Ok(chunk[..count].to_vec())).map_err(io::Error::other)?;
-                }
-                Ok(())
-            };
-            pass_on().or_else(|error| sender.send(Err(error)))
+            if let Err(error) = send_chunks(input, &sender) {
+                // This fails only if the reader has gone, and then there is no one to tell.
+                _ = sender.send(Err(error));
+            }
         });
         let origin = settings.origin(format!("pipe {now} {}", std::process::id()).as_bytes());
         Self {
@@ -63,23 +63,28 @@ impl Piped {
         }
     }
 
+    /// Whether the pipe has closed and all its text has been gathered.
     pub fn is_finished(&self) -> bool {
         self.is_closed && self.held.is_empty()
     }
 
-    /// Adds to `round` what comes within `patience`, stopping early if the round is full or the pipe closes.
-    pub fn gather(&mut self, round: &mut Round, patience: Duration, clock: &dyn Fn() -> Timestamp) {
-        let (deadline, mut due) = (Instant::now() + patience, PART_BYTES);
+    /// Adds to `round` what comes within `timeout`, stopping early if the round is full or the pipe closes.
+    pub fn gather(&mut self, round: &mut Round, timeout: Duration, clock: &dyn Fn() -> Timestamp) {
+        let deadline = Instant::now() + timeout;
+        // Parts are cut once this much is held. It doubles while an event goes on, which keeps the searches linear.
+        let mut due = PART_BYTES;
         while !round.is_full() && !self.is_closed {
             let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
             if self.stop.load(Ordering::Relaxed)
                 && self.stopping_since.get_or_insert_with(Instant::now).elapsed() > GRACE
             {
-                self.chunks.try_iter().take(CHUNKS_AHEAD).flatten().for_each(|chunk| self.held.extend(chunk));
+                for chunk in self.chunks.try_iter().take(CHUNKS_AHEAD).flatten() {
+                    self.held.extend(chunk);
+                }
                 self.is_closed = true;
                 break;
             }
-            match self.chunks.recv_timeout(left.min(HEED)) {
+            match self.chunks.recv_timeout(left.min(STOP_CHECK_INTERVAL)) {
                 Ok(Ok(chunk)) => {
                     self.held.extend_from_slice(&chunk);
                     self.heard_at = Instant::now();
@@ -96,18 +101,41 @@ impl Piped {
         self.take(round, clock());
     }
 
+    /// Moves the whole events that are held into `round`.
     fn take(&mut self, round: &mut Round, time: Timestamp) {
         while !round.is_full() && !self.held.is_empty() {
-            let whole_lines = memchr::memrchr(b'\n', &self.held).map(|last| last + 1);
-            let end = match whole_lines {
-                _ if self.is_closed => Some(self.held.len()),
-                _ if self.held.len() >= MAX_EVENT_BYTES => whole_lines.or(Some(self.held.len())),
-                lines => lines.filter(|_| self.heard_at.elapsed() >= SETTLED.unsigned_abs()),
-            };
-            let Some(length) = part_length(&self.settings.transformer, &self.held).or(end) else { return };
-            let (text, position) = (self.held.split_to(length).freeze(), Position::Line(self.next_line));
+            let between_events = part_length(&self.settings.transformer, &self.held);
+            let Some(length) = between_events.or_else(|| self.ready_length_of_last_event()) else { return };
+            let text = self.held.split_to(length).freeze();
+            let position = Position::Line(self.next_line);
             self.next_line += count_lines(&text) as i64;
             round.add(Part { sender: self.settings.sender(&self.origin, &[]), position, time, text });
         }
     }
+
+    /// How much can be sent of what is held, when that is one event that may still be growing.
+    fn ready_length_of_last_event(&self) -> Option<usize> {
+        if self.is_closed {
+            Some(self.held.len())
+        } else if self.held.len() >= MAX_EVENT_BYTES {
+            Some(whole_lines_length(&self.held).unwrap_or(self.held.len()))
+        } else if self.heard_at.elapsed() >= SETTLED.unsigned_abs() {
+            whole_lines_length(&self.held)
+        } else {
+            None
+        }
+    }
+}
+
+/// Sends the text of `input` until it ends. This blocks.
+fn send_chunks(
+    input: impl Read + Send + 'static,
+    sender: &SyncSender<io::Result<Vec<u8>>>,
+) -> io::Result<()> {
+    let mut text = as_text(Box::new(input))?;
+    let mut chunk = vec![0; CHUNK_BYTES];
+    while let count @ 1.. = text.read(&mut chunk)? {
+        sender.send(Ok(chunk[..count].to_vec())).map_err(io::Error::other)?;
+    }
+    Ok(())
 }

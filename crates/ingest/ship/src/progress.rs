@@ -13,10 +13,10 @@ pub(crate) struct Progress {
     pub fields: Vec<(String, String)>,
     #[serde(flatten)]
     pub known: KnownLog,
-    /// Of the text that has been read.
+    /// The fingerprint of the text that has been read. Its length is where reading goes on.
     #[serde(flatten)]
     pub read: Fingerprint,
-    /// Of the beginning of its text, until that much has been read.
+    /// The fingerprint of the beginning of its text, until that much has been read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     head: Option<Fingerprint>,
     pub next_line: i64,
@@ -40,14 +40,16 @@ impl Progress {
         }
     }
 
-    /// Of all the text that it is known to have.
+    /// The fingerprint of all the text that it is known to have.
     pub(crate) fn fingerprint(&self) -> &Fingerprint {
         self.head.as_ref().unwrap_or(&self.read)
     }
 
     pub(crate) fn advance(&mut self, text: &[u8]) {
         self.read.extend(text);
-        self.head.take_if(|head| head.length <= self.read.length);
+        if self.head.as_ref().is_some_and(|head| head.length <= self.read.length) {
+            self.head = None;
+        }
         self.next_line += silt_envelope::count_lines(text) as i64;
     }
 
@@ -64,7 +66,7 @@ impl Progress {
         self.known.holder.id = FileId::default();
     }
 
-    /// For a log that has no file.
+    /// What became of the file of a log that now has none.
     pub(crate) fn fate_of_its_file(&self) -> Fate {
         match self.lost_at {
             _ if self.known.holder.id == FileId::default() => Fate::Truncated,

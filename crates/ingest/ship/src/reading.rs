@@ -19,7 +19,15 @@ pub(crate) const SETTLED: SignedDuration = SignedDuration::from_secs(2);
 /// After this much, a last line is taken as it is. Programs that buffer leave half a line for long.
 const ABANDONED: SignedDuration = SignedDuration::from_hours(1);
 
-/// Adds a part to `round` if one is ready, and says whether it did. The file has not changed for `quiet`.
+/// What [`read_part`] did.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    PartAdded,
+    /// The file has no more whole events for now, or no longer holds the log.
+    NothingReady,
+}
+
+/// Adds the log's next part to `round`, if one is ready. The file has not changed for `quiet`.
 pub(crate) fn read_part(
     settings: &Settings,
     log: &mut Progress,
@@ -27,44 +35,70 @@ pub(crate) fn read_part(
     quiet: SignedDuration,
     now: Timestamp,
     round: &mut Round,
-) -> io::Result<bool> {
-    let (mut text, mut wanted) = (Vec::with_capacity(PART_BYTES), PART_BYTES);
+) -> io::Result<Reading> {
+    let mut text = Vec::with_capacity(PART_BYTES);
+    let mut wanted = PART_BYTES;
     let length = loop {
         text.clear();
         content.read_at(log.read.length, wanted, &mut text)?;
-        let whole_lines = memchr::memrchr(b'\n', &text).map(|last| last + 1);
-        match part_length(&settings.transformer, &text) {
-            Some(length) => break length,
-            None if text.len() < wanted => {
-                let is_final =
-                    content.is_compressed || quiet >= ABANDONED || quiet >= SETTLED && is_superseded(log);
-                if is_final && content.damage.is_none() {
-                    break text.len();
-                }
-                break whole_lines.filter(|_| settings.is_last_look || quiet >= SETTLED).unwrap_or_default();
-            }
-            None if wanted >= MAX_EVENT_BYTES => break whole_lines.unwrap_or(wanted),
-            None => wanted *= 4,
+        if let Some(length) = part_length(&settings.transformer, &text) {
+            break length;
         }
+        if text.len() < wanted {
+            break ready_length_of_last_event(&text, settings, log, content, quiet);
+        }
+        if wanted >= MAX_EVENT_BYTES {
+            break whole_lines_length(&text).unwrap_or(wanted);
+        }
+        wanted *= 4;
     };
     // Checked after reading, or a file that was truncated and refilled meanwhile could pass for the old one.
     if !content.is_decoding() && !log.fingerprint().is_in(content) {
-        return Ok(false);
+        return Ok(Reading::NothingReady);
     }
     if length == 0 {
         log.is_drained = text.is_empty() && (content.damage.is_none() || quiet >= SETTLED);
-        round.unfinished.extend((!text.is_empty()).then(|| log.known.holder.path.clone()));
-        return Ok(false);
+        if !text.is_empty() {
+            round.unfinished.push(log.known.holder.path.clone());
+        }
+        return Ok(Reading::NothingReady);
     }
-    let (sender, position) = (settings.sender(&log.origin, &log.fields), Position::Line(log.next_line));
+    let sender = settings.sender(&log.origin, &log.fields);
+    let position = Position::Line(log.next_line);
     let text = Bytes::copy_from_slice(&text[..length]);
     log.advance(&text);
     round.add(Part { sender, position, time: arrival_of_file(log.known.holder.modified, now), text });
-    Ok(true)
+    Ok(Reading::PartAdded)
+}
+
+/// How much can be sent of `text`, which is the file's last event and so may still be growing.
+fn ready_length_of_last_event(
+    text: &[u8],
+    settings: &Settings,
+    log: &Progress,
+    content: &Content,
+    quiet: SignedDuration,
+) -> usize {
+    let is_settled = quiet >= SETTLED;
+    let is_final = content.is_compressed || quiet >= ABANDONED || (is_settled && is_superseded(log));
+    if is_final && content.damage.is_none() {
+        text.len()
+    } else if is_settled || settings.is_last_look {
+        whole_lines_length(text).unwrap_or_default()
+    } else {
+        0
+    }
+}
+
+/// The length of `text` up to and including its last newline.
+pub(crate) fn whole_lines_length(text: &[u8]) -> Option<usize> {
+    memchr::memrchr(b'\n', text).map(|last| last + 1)
 }
 
 /// Another file has taken its name, or it has been deleted.
 fn is_superseded(log: &Progress) -> bool {
-    Found::at(log.known.name.clone().into())
-        .map_or_else(|| !log.known.holder.path.exists(), |live| live.id != log.known.holder.id)
+    match Found::at(log.known.name.clone().into()) {
+        Some(live) => live.id != log.known.holder.id,
+        None => !log.known.holder.path.exists(),
+    }
 }

@@ -10,6 +10,7 @@ use silt_logfile::{Candidate, Content, Fate, FileId, Found, Likeness, Match, Nei
 
 use crate::index::Index;
 use crate::label::before_rotation;
+use crate::offer::Offer;
 use crate::open_files::OpenFiles;
 use crate::progress::Progress;
 use crate::reading::SETTLED;
@@ -17,7 +18,10 @@ use crate::{Round, Settings, State};
 
 /// A copy can be this much older than the last write to its original.
 const COPYING_TIME: SignedDuration = SignedDuration::from_mins(1);
+/// This much of a log's first line goes into its origin.
+const FIRST_LINE_BYTES: usize = 1024;
 
+/// Matches the state's logs with the files that there are now. It lasts for one look.
 pub(crate) struct Rotation<'a> {
     settings: &'a Settings,
     excluded: &'a [PathBuf],
@@ -26,6 +30,7 @@ pub(crate) struct Rotation<'a> {
     now: Timestamp,
     /// The files that the patterns name, and that no log is known to be in.
     unclaimed: HashMap<FileId, Found>,
+    /// The files that a log has been found in.
     claimed: HashSet<FileId>,
     neighbours: Neighbours,
 }
@@ -36,6 +41,13 @@ struct Homeless {
     number: usize,
     /// Its deleted file, if that is still open. The program may yet write to it.
     deleted_file: Option<Found>,
+}
+
+/// What is in the file that held a log at the last look.
+enum Holds {
+    SameLog,
+    /// It has been truncated, and perhaps written again.
+    OtherText,
 }
 
 impl<'a> Rotation<'a> {
@@ -61,6 +73,7 @@ impl<'a> Rotation<'a> {
 
     /// Points each log of `state` at its file, and adds a log for each new file.
     pub(crate) fn follow(mut self, state: &mut State) {
+        // Where two logs could claim one file, the one that was not lost comes first.
         state.files.sort_by_key(|log| log.lost_at.is_some());
         let before: Vec<Found> = state.files.iter().map(|log| log.known.holder.clone()).collect();
         let homeless = self.find_own_files(&mut state.files);
@@ -81,13 +94,14 @@ impl<'a> Rotation<'a> {
                 homeless.push(Homeless { number, deleted_file: None });
                 continue;
             };
+            // A deleted file that has been read to its end may have been archived, with more in the archive.
             if is_deleted && log.is_drained && file.is_unchanged(&log.known.holder) {
                 homeless.push(Homeless { number, deleted_file: Some(file) });
                 continue;
             }
-            match self.still_holds(log, &file) {
-                Ok(true) => self.settle(log, file),
-                Ok(false) => {
+            match self.what_it_holds(log, &file) {
+                Ok(Holds::SameLog) => self.settle(log, file),
+                Ok(Holds::OtherText) => {
                     log.note_truncation();
                     homeless.push(Homeless { number, deleted_file: None });
                 }
@@ -100,6 +114,7 @@ impl<'a> Rotation<'a> {
         homeless
     }
 
+    /// The log's file under whatever name it has now, unless it has been deleted.
     fn named_file_of(&mut self, log: &Progress) -> Option<Found> {
         let holder = &log.known.holder;
         match self.unclaimed.get(&holder.id) {
@@ -111,15 +126,17 @@ impl<'a> Rotation<'a> {
         }
     }
 
-    fn still_holds(&mut self, log: &Progress, file: &Found) -> io::Result<bool> {
+    fn what_it_holds(&mut self, log: &Progress, file: &Found) -> io::Result<Holds> {
         if log.lost_at.is_none() && file.is_unchanged(&log.known.holder) {
-            return Ok(true);
+            return Ok(Holds::SameLog);
         }
         let likeness = match self.files.get(file.id) {
             Some(content) => log.fingerprint().compare(content)?,
             None => log.fingerprint().compare(&mut Content::open(file)?)?,
         };
-        Ok(likeness == Likeness::Continues && (log.fingerprint().length > 0 || log.lost_at.is_none()))
+        // Every file begins with the empty text, so that proves nothing about a log that was lost.
+        let is_proof = log.fingerprint().length > 0 || log.lost_at.is_none();
+        Ok(if likeness == Likeness::Continues && is_proof { Holds::SameLog } else { Holds::OtherText })
     }
 
     /// Gives each homeless log the copy or archive in which it goes on, or else marks it as lost.
@@ -149,6 +166,7 @@ impl<'a> Rotation<'a> {
         }
     }
 
+    /// Every pair of a homeless log and a file that it could go on in.
     fn offers_for(&mut self, logs: &[Progress], homeless: &[Homeless]) -> Vec<Offer> {
         let mut index = Index::default();
         let homeless_logs = || homeless.iter().map(|Homeless { number, .. }| (*number, &logs[*number]));
@@ -156,7 +174,9 @@ impl<'a> Rotation<'a> {
             self.files_near(homeless_logs().map(|(_, log)| log).filter(|log| log.lost_at.is_none()));
         files.extend(self.unclaimed.values().filter(|file| file.size > 0).cloned());
         if !files.is_empty() {
-            homeless_logs().for_each(|(number, log)| index.add(number, log));
+            for (number, log) in homeless_logs() {
+                index.add(number, log);
+            }
         }
         if index.is_empty() {
             return Vec::new();
@@ -165,7 +185,9 @@ impl<'a> Rotation<'a> {
         // A file that cannot be read is reported later, if a pattern names it.
         for mut file in files.into_iter().filter_map(|file| Candidate::open(file).ok()) {
             for number in index.logs_like(&file) {
-                offers.extend(Offer::of(&mut file, number, &logs[number], self.settings).ok().flatten());
+                if let Ok(Some(offer)) = Offer::of(&mut file, number, &logs[number], self.settings) {
+                    offers.push(offer);
+                }
             }
         }
         offers
@@ -251,7 +273,9 @@ impl<'a> Rotation<'a> {
         // Originals come before their copies, whose names are longer.
         new.sort_by_cached_key(|file| (file.path.as_os_str().len(), file.path.clone()));
         let mut index = Index::default();
-        state.files.iter().enumerate().for_each(|(number, log)| index.add(number, log));
+        for (number, log) in state.files.iter().enumerate() {
+            index.add(number, log);
+        }
         let mut origins = state.files.iter().map(|log| &log.origin).chain(&state.retired).cloned().collect();
         for file in new {
             let path = file.path.clone();
@@ -261,6 +285,7 @@ impl<'a> Rotation<'a> {
         }
     }
 
+    /// Records `file` as the successor or a copy of a known log, or else starts a log for it.
     fn take_on(
         &mut self,
         file: Found,
@@ -272,7 +297,10 @@ impl<'a> Rotation<'a> {
         let is_settled = self.now.duration_since(file.found.modified) > SETTLED;
         // An archive that is still being written may not have enough yet to be recognised.
         if file.head.is_empty() || (file.content.damage.is_some() && !is_settled) {
-            return file.content.damage.filter(|_| is_settled).map_or(Ok(()), Err);
+            return match file.content.damage {
+                Some(damage) if is_settled => Err(damage),
+                _ => Ok(()),
+            };
         }
         // Where several logs fit, the one with the most text is the likeliest.
         let mut numbers = Vec::from_iter(index.logs_like(&file));
@@ -297,21 +325,26 @@ impl<'a> Rotation<'a> {
             }
             return Ok(());
         }
-
-        // The same file gets the same origin even if the state is lost, so that a seal can drop what was sent twice.
-        let path = file.found.path.to_string_lossy();
-        let name = before_rotation(&path).to_owned();
-        let first_line = file.head[..file.head.len().min(1024)].split(|byte| *byte == b'\n').next();
-        let mut origin = self.settings.origin(&[name.as_bytes(), first_line.unwrap_or_default()].join(&0));
-        while !origins.insert(origin.clone()) {
-            origin = self.settings.origin(format!("{origin} {path} {}", self.now).as_bytes());
-        }
-        let log = Progress::new(origin, name, &file);
+        let log = self.start_log(&file, origins);
         index.add(logs.len(), &log);
         logs.push(log);
         self.files.note_change(file.found.id, self.now);
         self.round.is_changed = true;
         Ok(())
+    }
+
+    /// A new log for `file`, with an origin that is not yet among `origins`.
+    fn start_log(&self, file: &Candidate, origins: &mut BTreeSet<String>) -> Progress {
+        // The same file gets the same origin even if the state is lost, so that a seal can drop what was sent twice.
+        let path = file.found.path.to_string_lossy();
+        let name = before_rotation(&path).to_owned();
+        let first_line =
+            file.head[..file.head.len().min(FIRST_LINE_BYTES)].split(|byte| *byte == b'\n').next();
+        let mut origin = self.settings.origin(&[name.as_bytes(), first_line.unwrap_or_default()].join(&0));
+        while !origins.insert(origin.clone()) {
+            origin = self.settings.origin(format!("{origin} {path} {}", self.now).as_bytes());
+        }
+        Progress::new(origin, name, file)
     }
 
     fn claim(&mut self, id: FileId) {
@@ -331,6 +364,7 @@ impl<'a> Rotation<'a> {
         log.lost_at = None;
     }
 
+    /// Marks `log` as having no file, and reports it if some of its text was never read.
     fn lose(&mut self, log: &mut Progress) {
         log.lost_at = Some(self.now);
         self.round.is_changed = true;
@@ -340,53 +374,5 @@ impl<'a> Rotation<'a> {
                 .problems
                 .push(format!("{}: it went away before all of it was read", holder.path.display()));
         }
-    }
-}
-
-/// A file in which a homeless log could go on.
-struct Offer {
-    /// The log's place in the state.
-    number: usize,
-    file: Found,
-    is_compressed: bool,
-    /// The length of its text, if it lacks the last lines that were read.
-    shorter_length: Option<u64>,
-}
-
-impl Offer {
-    fn of(
-        file: &mut Candidate,
-        number: usize,
-        log: &Progress,
-        settings: &Settings,
-    ) -> io::Result<Option<Self>> {
-        let found =
-            log.known.recognise(log.fingerprint(), &log.fate_of_its_file(), file, &settings.transformer)?;
-        let shorter_length = match found {
-            Some(Match::Successor) => None,
-            Some(Match::ShorterSuccessor) => Some(file.content.length()?),
-            Some(Match::Copy) | None => return Ok(None),
-        };
-        Ok(Some(Self {
-            number,
-            file: file.found.clone(),
-            is_compressed: file.content.is_compressed,
-            shorter_length,
-        }))
-    }
-
-    /// The best offer has the lowest rank.
-    fn rank(&self, log: &Progress) -> impl Ord + use<> {
-        let holder = &log.known.holder;
-        // A new file under the old name may start with the same lines, so a rotated one has the better claim.
-        let has_old_name = self.file.path == holder.path;
-        let missing = self.shorter_length.map(|length| log.fingerprint().length.saturating_sub(length));
-        (
-            missing,
-            Reverse(log.fingerprint().length),
-            has_old_name,
-            self.file.modified.duration_since(holder.modified).abs(),
-            self.is_compressed,
-        )
     }
 }

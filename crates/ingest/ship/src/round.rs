@@ -1,3 +1,5 @@
+//! What one look found.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -9,18 +11,19 @@ const ROUND_WEIGHT: usize = 5 << 20;
 /// What is read between two deliveries.
 #[derive(Default)]
 pub struct Round {
+    /// The events to send, in order.
     pub parts: Vec<Part>,
     weight: usize,
     /// The state differs from what was last saved.
     pub is_changed: bool,
-    /// Files that cannot be read. They are tried again.
+    /// A message for each file that cannot be read. Such files are tried again.
     pub problems: Vec<String>,
     /// Files whose last line has no end yet.
     pub unfinished: Vec<PathBuf>,
 }
 
 impl Round {
-    /// There may be more to read at once.
+    /// Whether reading stopped for lack of room, so that there may be more to read at once.
     pub fn is_full(&self) -> bool {
         self.weight >= ROUND_WEIGHT
     }
@@ -31,7 +34,8 @@ impl Round {
         self.is_changed = true;
     }
 
-    /// A file that has just gone is no problem: the next look finds where.
+    /// Reports a file that cannot be read. One that has just gone is left out: the next look finds where it
+    /// went.
     pub(crate) fn note(&mut self, path: &Path, error: &io::Error) {
         if error.kind() != io::ErrorKind::NotFound {
             self.problems.push(format!("{}: {error}", path.display()));

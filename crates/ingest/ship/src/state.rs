@@ -10,11 +10,12 @@ use serde::{Deserialize, Serialize};
 use silt_config::Name;
 use silt_envelope::{Segment, segments};
 
-use crate::ShipError;
 use crate::progress::Progress;
+use crate::{ShipError, StateError};
 
 const FORMAT: u32 = 2;
 
+/// All that a shipper needs to go on after a crash: how far each log has been read, and what is on its way.
 #[derive(Serialize, Deserialize)]
 pub struct State {
     format: u32,
@@ -24,40 +25,27 @@ pub struct State {
     pub(crate) retired: Vec<String>,
     /// When the outbox was filled.
     pub packed_at: Timestamp,
-    /// Read, and not yet known to be delivered.
+    /// Records that were read and packed, and are not yet known to be delivered.
     #[serde(skip)]
     pub outbox: Vec<Bytes>,
 }
 
-/// Held by one process at a time.
+/// Where a [`State`] is saved. One process at a time can hold it.
 pub struct StateFile {
     path: PathBuf,
     _lock: File,
 }
 
 impl StateFile {
+    /// Locks the file at `path` and reads its state. A missing or empty file gives a new state for `source`.
     pub fn open(path: &Path, source: &Name) -> Result<(Self, State), ShipError> {
-        let error = |problem: String| ShipError::State { path: path.to_owned(), problem };
-        let file = Self::lock(path).map_err(|cause| error(cause.to_string()))?;
-        let bytes = match std::fs::read(path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(|cause| error(cause.to_string()))?,
-        };
-        let state = if bytes.is_empty() { Some(State::new(source)) } else { State::parse(&bytes) };
-        let state = state.ok_or_else(|| error("it is damaged, or was not written by `silt ship`".into()))?;
-        if state.format > FORMAT {
-            return Err(error("it was written by a newer Silt".into()));
-        }
-        if state.source != *source {
-            return Err(error(format!(
-                "it belongs to the source `{}`: give each source its own",
-                state.source
-            )));
-        }
-        Ok((file, State { format: FORMAT, ..state }))
+        let error = |problem| ShipError::State { path: path.to_owned(), problem };
+        let file = Self::lock(path).map_err(error)?;
+        let state = State::read(path, source).map_err(error)?;
+        Ok((file, state))
     }
 
-    fn lock(path: &Path) -> io::Result<Self> {
+    fn lock(path: &Path) -> Result<Self, StateError> {
         let path = std::path::absolute(path)?;
         let folder = path.parent().unwrap_or(&path);
         std::fs::create_dir_all(folder)?;
@@ -65,8 +53,8 @@ impl StateFile {
         let lock = File::create(path.with_added_extension("lock"))?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { path, _lock: lock }),
-            Err(TryLockError::WouldBlock) => Err(io::Error::other("another `silt ship` is using it")),
-            Err(TryLockError::Error(cause)) => Err(cause),
+            Err(TryLockError::WouldBlock) => Err(StateError::InUse),
+            Err(TryLockError::Error(cause)) => Err(cause.into()),
         }
     }
 
@@ -77,28 +65,55 @@ impl StateFile {
 
     /// Replaces the file in one step. Only its owner may read it, as the outbox holds logs.
     pub fn save(&self, state: &State) -> Result<(), ShipError> {
-        let write = || {
-            let [path, _, new] = self.paths();
-            let mut options = File::options();
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            let mut file = options.write(true).create(true).truncate(true).open(&new)?;
-            let mut line = serde_json::to_vec(state)?;
-            line.push(b'\n');
-            file.write_all(&line)?;
-            state.outbox.iter().try_for_each(|record| file.write_all(record))?;
-            file.sync_all()?;
-            std::fs::rename(new, &path)?;
-            File::open(path.parent().unwrap_or(&path))?.sync_all()
-        };
-        write().map_err(|cause| ShipError::State { path: self.path.clone(), problem: cause.to_string() })
+        self.write(state).map_err(|cause| ShipError::State { path: self.path.clone(), problem: cause.into() })
+    }
+
+    fn write(&self, state: &State) -> io::Result<()> {
+        let [path, _, new] = self.paths();
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = options.write(true).create(true).truncate(true).open(&new)?;
+        let mut line = serde_json::to_vec(state)?;
+        line.push(b'\n');
+        file.write_all(&line)?;
+        for record in &state.outbox {
+            file.write_all(record)?;
+        }
+        file.sync_all()?;
+        std::fs::rename(new, &path)?;
+        File::open(path.parent().unwrap_or(&path))?.sync_all()
     }
 }
 
 impl State {
     fn new(source: &Name) -> Self {
-        let (files, retired, packed_at, outbox) = Default::default();
-        Self { format: FORMAT, source: source.clone(), files, retired, packed_at, outbox }
+        Self {
+            format: FORMAT,
+            source: source.clone(),
+            files: Vec::new(),
+            retired: Vec::new(),
+            packed_at: Timestamp::default(),
+            outbox: Vec::new(),
+        }
+    }
+
+    fn read(path: &Path, source: &Name) -> Result<Self, StateError> {
+        let bytes = match std::fs::read(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
+            read => read?,
+        };
+        if bytes.is_empty() {
+            return Ok(Self::new(source));
+        }
+        let state = Self::parse(&bytes).ok_or(StateError::Damaged)?;
+        if state.format > FORMAT {
+            return Err(StateError::NewerFormat);
+        }
+        if state.source != *source {
+            return Err(StateError::OtherSource(state.source));
+        }
+        Ok(Self { format: FORMAT, ..state })
     }
 
     fn parse(bytes: &[u8]) -> Option<Self> {

@@ -66,10 +66,13 @@ impl Host {
 
     /// Looks as if `seconds` had passed since the last write, until nothing more is ready.
     fn look_after(&mut self, seconds: i64) {
-        let (pattern, state) = (self.path(self.pattern).display().to_string(), self.path("state"));
+        let pattern = self.path(self.pattern).display().to_string();
+        let state = self.path("state");
         let (follower, file, state) = self.running.get_or_insert_with(|| {
             let transformer = Arc::new(Transformer::new(&Default::default()).unwrap());
-            let (host, machine, fields) = Default::default();
+            let host = String::new();
+            let machine = String::new();
+            let fields = Vec::new();
             let settings = Settings { transformer, host, machine, fields, is_last_look: false };
             let (file, state) = StateFile::open(&state, &"app".parse().unwrap()).unwrap();
             (Follower::new(Arc::new(settings), &[pattern], &file.paths()).unwrap(), file, state)
@@ -94,7 +97,8 @@ impl Host {
 
     /// Every line so far, sorted, having checked that no two share a place.
     fn lines(&self) -> Vec<String> {
-        let (mut lines, mut places) = (Vec::new(), HashSet::new());
+        let mut lines = Vec::new();
+        let mut places = HashSet::new();
         for part in &self.parts {
             let Position::Line(first) = part.position else { panic!("a file has lines") };
             for (number, line) in (first..).zip(str::from_utf8(&part.text).unwrap().lines()) {
@@ -229,7 +233,8 @@ fn half_a_line_and_half_a_trace_wait_for_the_rest() {
 #[test]
 fn a_large_archive_is_cut_only_between_events_and_damage_is_reported() {
     let text: String = (0..60_000).map(|number| format!("ERROR {number}\n\tat a.B.c(B.java:1)\n")).collect();
-    let (mut host, archive) = (Host::new("*"), gzip(text.as_bytes()));
+    let mut host = Host::new("*");
+    let archive = gzip(text.as_bytes());
     host.append("app.log.1.gz", &archive[..archive.len() - 4]);
     host.look();
     assert_eq!(host.problems.len(), 1);
@@ -242,8 +247,9 @@ fn a_large_archive_is_cut_only_between_events_and_damage_is_reported() {
 #[test]
 fn any_mix_of_rotations_and_restarts_sends_each_line_once() {
     for seed in 0..60 {
-        let (mut host, mut random, mut written) =
-            (Host::new("app.log*"), fastrand::Rng::with_seed(seed), Vec::new());
+        let mut host = Host::new("app.log*");
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut written = Vec::new();
         let mut write = |host: &Host, name: &str| {
             written.push(format!("line {:04}", written.len()));
             host.append(name, format!("{}\n", written[written.len() - 1]));

@@ -1,0 +1,58 @@
+//! The files that a log could go on in once it has left its own, and which of them is the best.
+
+use std::cmp::Reverse;
+use std::io;
+
+use silt_logfile::{Candidate, Found, Match};
+
+use crate::Settings;
+use crate::progress::Progress;
+
+/// A file in which a log that has left its own file could go on.
+pub(crate) struct Offer {
+    /// The log's place in the state.
+    pub number: usize,
+    pub file: Found,
+    pub is_compressed: bool,
+    /// The length of its text, if it lacks the last lines that were read.
+    pub shorter_length: Option<u64>,
+}
+
+impl Offer {
+    /// What `file` offers to `log`, whose place in the state is `number`. A mere copy offers nothing.
+    pub(crate) fn of(
+        file: &mut Candidate,
+        number: usize,
+        log: &Progress,
+        settings: &Settings,
+    ) -> io::Result<Option<Self>> {
+        let found =
+            log.known.recognise(log.fingerprint(), &log.fate_of_its_file(), file, &settings.transformer)?;
+        let shorter_length = match found {
+            Some(Match::Successor) => None,
+            Some(Match::ShorterSuccessor) => Some(file.content.length()?),
+            Some(Match::Copy) | None => return Ok(None),
+        };
+        Ok(Some(Self {
+            number,
+            file: file.found.clone(),
+            is_compressed: file.content.is_compressed,
+            shorter_length,
+        }))
+    }
+
+    /// The best offer has the lowest rank.
+    pub(crate) fn rank(&self, log: &Progress) -> impl Ord + use<> {
+        let holder = &log.known.holder;
+        // A new file under the old name may start with the same lines, so a rotated one has the better claim.
+        let has_old_name = self.file.path == holder.path;
+        let missing = self.shorter_length.map(|length| log.fingerprint().length.saturating_sub(length));
+        (
+            missing,
+            Reverse(log.fingerprint().length),
+            has_old_name,
+            self.file.modified.duration_since(holder.modified).abs(),
+            self.is_compressed,
+        )
+    }
+}

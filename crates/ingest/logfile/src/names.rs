@@ -1,6 +1,7 @@
 //! How the names of two files relate. Rotation schemes are without number, but each one either adds to
 //! a name or changes the numbers in it.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 /// The runs of letters and the runs of digits in a name.
@@ -47,9 +48,67 @@ pub fn first_word(path: &Path) -> &[u8] {
     words(file_name(path)).next().unwrap_or_default()
 }
 
+/// Files by the words in their paths, to find those that extend a name without going through them all.
+pub struct WordIndex<'a, T> {
+    files: Vec<(&'a Path, &'a T)>,
+    /// For each word, the places in `files` of those that have it.
+    by_word: HashMap<&'a [u8], Vec<usize>>,
+}
+
+impl<T> Default for WordIndex<'_, T> {
+    fn default() -> Self {
+        Self { files: Vec::new(), by_word: HashMap::new() }
+    }
+}
+
+impl<'a, T> WordIndex<'a, T> {
+    /// Adds `file`, which is at `path`.
+    pub fn add(&mut self, path: &'a Path, file: &'a T) {
+        let place = self.files.len();
+        self.files.push((path, file));
+        for word in words(path) {
+            let places = self.by_word.entry(word).or_default();
+            if places.last() != Some(&place) {
+                places.push(place);
+            }
+        }
+    }
+
+    /// The files for whose path [`extends_anywhere`] holds with `original`.
+    pub fn extending(&self, original: &Path) -> Vec<&'a T> {
+        // Such a path has every word of the original's name, so only those with the rarest word are checked.
+        let places_of = |word| self.by_word.get(word).map_or(&[][..], Vec::as_slice);
+        let candidates: Vec<_> =
+            match words(file_name(original)).map(places_of).min_by_key(|places| places.len()) {
+                Some(places) => places.iter().map(|place| self.files[*place]).collect(),
+                None => self.files.clone(),
+            };
+        candidates
+            .into_iter()
+            .filter(|(path, _)| extends_anywhere(path, original))
+            .map(|(_, file)| file)
+            .collect()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_index_finds_what_a_search_of_every_path_finds() {
+        let paths =
+            ["a/app-1.log.1", "a/app-2.log.1", "a/app-1.log", "b/app-1.log.gz", "a/app-1/log/x", "a/-"]
+                .map(Path::new);
+        let mut index = WordIndex::default();
+        for path in &paths {
+            index.add(path, path);
+        }
+        for original in ["a/app-1.log", "a/app-2.log", "a/app.log", "a/web.log", "a/-"].map(Path::new) {
+            let expected: Vec<_> = paths.iter().filter(|path| extends_anywhere(path, original)).collect();
+            assert_eq!(index.extending(original), expected, "{original:?}");
+        }
+    }
 
     #[test]
     fn a_rotated_name_extends_its_original_and_a_neighbours_does_not() {

@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
+use silt_logfile::names::WordIndex;
 use silt_logfile::{Candidate, Content, Fate, FileId, Found, Likeness, Match, Neighbours, names};
 
 use crate::index::Index;
@@ -236,19 +237,21 @@ impl<'a> Rotation<'a> {
         for (log, _) in &rotated {
             self.neighbours.list_beside(&log.known.holder.path);
         }
-        let mut by_pattern: HashMap<Vec<u8>, Vec<&Found>> = HashMap::new();
+        // Thousands of logs with numbered names can share one pattern, so each pattern's files are indexed too.
+        let mut by_pattern: HashMap<Vec<u8>, WordIndex<Found>> = HashMap::new();
         for file in self.outside_files().filter(|file| file.modified >= earliest) {
-            by_pattern.entry(names::pattern_of(&file.path)).or_default().push(file);
+            by_pattern.entry(names::pattern_of(&file.path)).or_default().add(&file.path, file);
         }
-        let mut missed = Vec::new();
+        let mut missed = HashMap::new();
         for (log, before) in rotated {
-            let named_alike =
-                by_pattern.get(&names::pattern_of(&log.known.holder.path)).into_iter().flatten();
-            let is_its_own = |file: &&&Found| {
-                file.modified >= before.modified
-                    && names::extends_anywhere(&file.path, log.known.name.as_ref())
+            let Some(named_alike) = by_pattern.get(&names::pattern_of(&log.known.holder.path)) else {
+                continue;
             };
-            missed.extend(named_alike.filter(is_its_own).map(|file| (file.id, (*file).clone())));
+            for file in named_alike.extending(log.known.name.as_ref()) {
+                if file.modified >= before.modified {
+                    missed.insert(file.id, file.clone());
+                }
+            }
         }
         self.unclaimed.extend(missed);
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use silt_logfile::{Candidate, Content, Fate, Fingerprint, Found, KnownLog, Likeness, Match, Neighbours};
 use silt_store::PutMode;
 use silt_transform::Transformer;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::ledger::LedgerName;
 use super::legacy;
@@ -60,6 +61,13 @@ pub(super) struct Lookup {
     pub first_line: Vec<u8>,
 }
 
+impl Lookup {
+    /// Whether the file has too little text for a key that stays the same as it grows.
+    pub(super) fn is_first_line_unfinished(&self) -> bool {
+        !self.file.content.is_compressed && self.head.keys().is_empty()
+    }
+}
+
 /// An entry that a file matches: the index of its bucket, and its index in that bucket.
 pub(super) struct Hit {
     bucket: usize,
@@ -98,9 +106,7 @@ impl Judge {
         };
         let file = &mut lookup.file;
         for (bucket, entry, log) in entries() {
-            if self.is_own_file(log, &file.found)
-                && log.head.compare(&mut file.content)? == Likeness::Continues
-            {
+            if self.goes_on_in_own_file(log, file)? {
                 return Ok(Some(Hit { bucket, entry, kind: HitKind::OwnFile }));
             }
         }
@@ -122,6 +128,10 @@ impl Judge {
             hits.push(((Reverse(shared_bytes), kind, time_apart), Hit { bucket, entry, kind }));
         }
         Ok(hits.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, hit)| hit))
+    }
+
+    fn goes_on_in_own_file(&self, log: &Entry, file: &mut Candidate) -> io::Result<bool> {
+        Ok(self.is_own_file(log, &file.found) && log.head.compare(&mut file.content)? == Likeness::Continues)
     }
 
     /// Whether `file` is the very file that held `log`, whatever its text is now.
@@ -167,21 +177,34 @@ impl Judge {
         Decision { identified, changed }
     }
 
+    /// The name of the bucket that is for `file` alone, whatever it is called and whatever its text is.
+    pub(super) fn own_bucket_name(&self, file: &Found) -> String {
+        let id = serde_json::to_vec(&(&self.host, file.id)).expect("a host and an id make valid JSON");
+        format!("file-{:016x}", xxh3_64(&id))
+    }
+
     /// Enters the file's log in the last of `buckets`, none of which has it.
+    /// `earlier` is the entry that the file had while its first line was unfinished.
     pub(super) fn enter(
         &self,
         lookup: &mut Lookup,
+        earlier: Option<Entry>,
         legacy: &HashSet<String>,
         mut buckets: Vec<Bucket>,
-    ) -> Decision {
-        let identified =
-            self.in_legacy_ledger(lookup, legacy, &buckets).unwrap_or_else(|| self.in_new_ledger(lookup));
+    ) -> io::Result<Decision> {
+        let identified = if let Some(log) = earlier
+            && self.goes_on_in_own_file(&log, &mut lookup.file)?
+        {
+            Identified { ledger: log.ledger, may_be_shorter: false }
+        } else {
+            self.in_legacy_ledger(lookup, legacy, &buckets).unwrap_or_else(|| self.in_new_ledger(lookup))
+        };
         let mut bucket = buckets.pop().expect("every file has a bucket");
         bucket.content.logs.push(self.entry_for(lookup, &identified.ledger));
-        Decision { identified, changed: Some(bucket) }
+        Ok(Decision { identified, changed: Some(bucket) })
     }
 
-    fn entry_for(&self, lookup: &Lookup, ledger: &LedgerName) -> Entry {
+    pub(super) fn entry_for(&self, lookup: &Lookup, ledger: &LedgerName) -> Entry {
         Entry {
             ledger: ledger.clone(),
             host: self.host.clone(),

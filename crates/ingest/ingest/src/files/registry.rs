@@ -2,6 +2,9 @@
 //!
 //! A log is entered in the bucket of its first line. Where that is full, as it is for a CSV header, the log
 //! goes to the bucket of its first two lines, and so on. So a lookup reads little however many logs there are.
+//!
+//! A file whose first line has no end yet will have another bucket once it grows. So its entry is also kept in
+//! a bucket of that file's own, which is consulted before a file is taken for a new log.
 
 use std::collections::HashSet;
 use std::io;
@@ -62,18 +65,53 @@ impl Registry {
         let judge = self.judge.clone();
         let search = move || (judge.best_hit(&mut lookup, &buckets), lookup, buckets);
         let (hit, mut lookup, buckets) = off_thread(search).await;
-        let decision = match hit.map_err(unreadable)? {
-            Some(hit) => self.judge.update(&lookup, &hit, buckets),
+        let hit = hit.map_err(unreadable)?;
+        let own_bucket = if hit.is_none() || lookup.is_first_line_unfinished() {
+            Some(self.read_bucket(&self.judge.own_bucket_name(found)).await?)
+        } else {
+            None
+        };
+        let (decision, lookup) = match hit {
+            Some(hit) => (self.judge.update(&lookup, &hit, buckets), lookup),
             None => {
                 let legacy_origins = self.legacy_origins().await?;
+                let earlier = own_bucket.as_ref().and_then(|bucket| bucket.content.logs.first()).cloned();
                 let judge = self.judge.clone();
-                off_thread(move || judge.enter(&mut lookup, &legacy_origins, buckets)).await
+                let enter = move || (judge.enter(&mut lookup, earlier, &legacy_origins, buckets), lookup);
+                let (decision, lookup) = off_thread(enter).await;
+                (decision.map_err(unreadable)?, lookup)
             }
         };
         if let Some(bucket) = decision.changed {
             self.lake.write(&bucket.key, &bucket.content, bucket.mode).await?;
         }
+        if let Some(bucket) = own_bucket {
+            self.update_own_bucket(bucket, &lookup, &decision.identified).await?;
+        }
         Ok(decision.identified)
+    }
+
+    /// Keeps the file's entry in its own bucket while its first line is unfinished, and empties that afterwards.
+    async fn update_own_bucket(
+        &self,
+        bucket: Bucket,
+        lookup: &Lookup,
+        identified: &Identified,
+    ) -> Result<()> {
+        let mut content = Logs::default();
+        if lookup.is_first_line_unfinished() {
+            content.logs.push(self.judge.entry_for(lookup, &identified.ledger));
+        }
+        if content != bucket.content {
+            self.lake.write(&bucket.key, &content, bucket.mode).await?;
+        }
+        Ok(())
+    }
+
+    async fn read_bucket(&self, name: &str) -> Result<Bucket> {
+        let key = self.lake.state_key(&format!("logs/{name}.json"));
+        let (content, mode) = self.lake.read_for_update(&key).await?;
+        Ok(Bucket { key, content, mode })
     }
 
     /// The origins that have a ledger of format 1. They are listed once.
@@ -90,10 +128,9 @@ impl Registry {
         }
         let mut buckets = Vec::new();
         for key in keys {
-            let key = self.lake.state_key(&format!("logs/{key:016x}.json"));
-            let (content, mode) = self.lake.read_for_update::<Logs>(&key).await?;
-            let has_room = content.logs.len() < LOGS_PER_BUCKET;
-            buckets.push(Bucket { key, content, mode });
+            let bucket = self.read_bucket(&format!("{key:016x}")).await?;
+            let has_room = bucket.content.logs.len() < LOGS_PER_BUCKET;
+            buckets.push(bucket);
             if has_room {
                 break;
             }

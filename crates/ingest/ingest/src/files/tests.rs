@@ -32,13 +32,17 @@ impl Fixture {
         ingester.ingest(&Input::file(&path).unwrap(), Some(arrival), silt_lake::system_clock()()).await
     }
 
-    async fn rows(&self) -> Vec<(i64, String)> {
+    async fn stored_rows(&self) -> Vec<serde_json::Value> {
         let mut text = String::new();
         for entry in self.lake.store.list("raw/").await.unwrap() {
             let object = self.lake.store.get(&entry.key).await.unwrap();
             flate2::read::GzDecoder::new(&object.bytes[..]).read_to_string(&mut text).unwrap();
         }
-        let rows = text.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    async fn rows(&self) -> Vec<(i64, String)> {
+        let rows = self.stored_rows().await.into_iter();
         let mut rows: Vec<_> =
             rows.map(|row| (row["seq"].as_i64().unwrap(), row["message"].as_str().unwrap().into())).collect();
         rows.sort();
@@ -139,4 +143,26 @@ async fn a_ledger_of_format_1_causes_no_resend_wherever_the_log_is_now() {
         fixture.ingest(name, content).await.unwrap();
         assert_eq!(fixture.rows().await, numbered(&[(41, "line 41")]), "{name}");
     }
+}
+
+#[tokio::test]
+async fn a_first_line_that_was_ingested_in_part_is_withdrawn_when_it_grows() {
+    let fixture = Fixture::new();
+    for text in ["user lo", "user logged", "user logged in\nnext\n", "user logged in\nnext\n"] {
+        fixture.ingest("app.log", text).await.unwrap();
+    }
+    // The file is then used for another log, which begins as the half line did.
+    fixture.ingest("app.log", "user lo\n").await.unwrap();
+    let withdrawn = fixture.lake.withdrawn().await.unwrap();
+    let mut messages = Vec::new();
+    for stored in fixture.stored_rows().await {
+        let mut row = silt_row::Row::default();
+        row.set_fixed_text(silt_row::FixedColumn::Origin, stored["origin"].as_str().unwrap());
+        row.seq = stored["seq"].as_i64();
+        if !withdrawn.contains(&row) {
+            messages.push(stored["message"].as_str().unwrap().to_owned());
+        }
+    }
+    messages.sort();
+    assert_eq!(messages, ["next", "user lo", "user logged in"]);
 }

@@ -170,8 +170,14 @@ impl Judge {
             log.host.clone_from(&self.host);
             log.head = lookup.head.clone();
         }
-        // A file that has shrunk in place has been edited.
-        let may_be_shorter = hit.kind != HitKind::OwnFile || file.found.size >= before.known.holder.size;
+        // A file that has shrunk in place has been edited. So has one that was replaced by a smaller one, as
+        // `sed -i` and editors do. Its end may have new lines, so it must not pass for a shorter copy.
+        let is_in_same_place = match hit.kind {
+            HitKind::OwnFile => true,
+            HitKind::Successor => file.found.path == before.known.holder.path,
+            HitKind::Copy => false,
+        };
+        let may_be_shorter = !is_in_same_place || file.found.size >= before.known.holder.size;
         let identified = Identified { ledger: log.ledger.clone(), may_be_shorter };
         let changed = if *log == before { None } else { Some(bucket) };
         Decision { identified, changed }

@@ -166,3 +166,15 @@ async fn a_first_line_that_was_ingested_in_part_is_withdrawn_when_it_grows() {
     messages.sort();
     assert_eq!(messages, ["next", "user lo", "user logged in"]);
 }
+
+#[tokio::test]
+async fn a_file_that_an_editor_replaced_with_a_smaller_one_keeps_its_new_lines() {
+    let fixture = Fixture::new();
+    let lines = |count| (0..count).map(|number| format!("line {number}\n")).collect::<String>();
+    fixture.ingest("app.log", lines(12_000)).await.unwrap();
+    let replacement = fixture.folder.path().join("replacement");
+    std::fs::write(&replacement, "").unwrap();
+    std::fs::rename(replacement, fixture.folder.path().join("app.log")).unwrap();
+    fixture.ingest("app.log", lines(11_000) + "new\n").await.unwrap();
+    assert!(fixture.rows().await.contains(&(11_001, "new".into())));
+}

@@ -6,17 +6,23 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use regex::Regex;
 
+use crate::pattern::Edge;
 use crate::words::Token;
 use crate::{Number, Pattern};
 
 /// Text is folded and searched in pieces that stay in the processor's cache.
 const WINDOW_BYTES: usize = 32 << 10;
 
+/// How a value must relate to the number in a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
+    /// Written `<`.
     Less,
+    /// Written `<=`.
     AtMost,
+    /// Written `>=`.
     AtLeast,
+    /// Written `>`.
     Greater,
 }
 
@@ -31,17 +37,23 @@ impl Comparison {
     }
 }
 
+/// What a term asks of one value.
 #[derive(Clone, Debug)]
 pub enum Check {
+    /// Any value passes, as in `user:*`.
     Exists,
+    /// The value matches a pattern in any case, as in `timeout` or `service:api*`.
     Text(Box<Pattern>),
-    /// The whole value, in this very case.
+    /// The value is exactly this text, in the same case, as in `user=Ann`.
     Exact(String),
+    /// The value contains a match, as in `/time(d )?out/`.
     Regex(Regex),
+    /// The value is a number, and compares with this one as asked, as in `status>=500`.
     Compare(Comparison, Number),
 }
 
 impl Check {
+    /// Whether `value` meets the check.
     pub fn passes(&self, value: &str) -> bool {
         match self {
             Self::Exists => true,
@@ -58,7 +70,7 @@ impl Check {
         number.compare(*limit).is_some_and(|order| comparison.accepts(order))
     }
 
-    /// Whether it is sure that no number, written in digits, passes.
+    /// Whether only values that contain a letter can pass, so that a column of integers need not be looked at.
     pub fn needs_a_letter(&self) -> bool {
         matches!(self, Self::Text(pattern) if pattern.ascii_part().contains(char::is_alphabetic))
     }
@@ -75,22 +87,11 @@ impl Check {
         let count = offsets.len() - 1;
         let needle = if let Self::Text(pattern) = self { pattern.ascii_part() } else { "" };
         if needle.is_empty() {
-            return (0..count).for_each(check);
-        }
-        // One search across many values finds the few that are worth checking.
-        let (finder, mut window, mut first) = (Finder::new(needle), Vec::new(), 0);
-        while first < count {
-            let base = offsets[first] as usize;
-            let end = offsets.partition_point(|offset| *offset as usize <= base + WINDOW_BYTES).min(count);
-            window.clear();
-            window.extend(text[base..offsets[end] as usize].iter().map(u8::to_ascii_lowercase));
-            let mut next = first;
-            while let Some(found) = finder.find(&window[offsets[next] as usize - base..]) {
-                let at = offsets[next] + found as i32;
-                next += offsets[next..].iter().take_while(|offset| **offset <= at).count();
-                check(next - 1);
+            for index in 0..count {
+                check(index);
             }
-            first = end;
+        } else {
+            for_each_candidate(needle, text, offsets, check);
         }
     }
 
@@ -98,9 +99,7 @@ impl Check {
     pub fn tokens(&self) -> Vec<Token> {
         match self {
             Self::Text(pattern) => pattern.tokens(),
-            Self::Exact(text) => {
-                Pattern::new(text, crate::pattern::Edge::ValueEnd, crate::pattern::Edge::ValueEnd).tokens()
-            }
+            Self::Exact(text) => Pattern::new(text, Edge::ValueEnd, Edge::ValueEnd).tokens(),
             Self::Exists | Self::Regex(_) | Self::Compare(..) => Vec::new(),
         }
     }
@@ -110,9 +109,38 @@ impl Check {
         let found = match self {
             Self::Text(pattern) => pattern.find(value)?,
             Self::Regex(regex) => regex.find(value)?.range(),
-            _ => self.passes(value).then_some(0..value.len())?,
+            _ if self.passes(value) => 0..value.len(),
+            _ => return None,
         };
-        // Folding changes the length of a few letters.
-        value.get(found.clone()).map(|_| found)
+        // Folding changes the length of a few letters, so the range may not fit the original value.
+        value.get(found.clone()).is_some().then_some(found)
+    }
+}
+
+/// Visits, in order, the index of each value in which a match of `needle` begins. `needle` is lower-case ASCII.
+///
+/// One search across many values is far quicker than a search in each. A match may run on into the next value,
+/// so the caller must still check each candidate.
+fn for_each_candidate(needle: &str, text: &[u8], offsets: &[i32], mut visit: impl FnMut(usize)) {
+    let count = offsets.len() - 1;
+    let finder = Finder::new(needle);
+    let mut window = Vec::new();
+    let mut first = 0;
+    while first < count {
+        // The window holds the values `first..end` in lower case. It always has at least one, however long.
+        let window_start = offsets[first] as usize;
+        let end =
+            offsets.partition_point(|offset| *offset as usize <= window_start + WINDOW_BYTES).min(count);
+        window.clear();
+        window.extend(text[window_start..offsets[end] as usize].iter().map(u8::to_ascii_lowercase));
+
+        // After a match, the search goes on from the start of the next value.
+        let mut next = first;
+        while let Some(distance) = finder.find(&window[offsets[next] as usize - window_start..]) {
+            let match_start = offsets[next] + distance as i32;
+            next += offsets[next..].iter().take_while(|offset| **offset <= match_start).count();
+            visit(next - 1);
+        }
+        first = end;
     }
 }

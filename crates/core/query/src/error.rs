@@ -6,6 +6,7 @@ const CONTEXT_CHARS: usize = 60;
 /// What is wrong with a query, shown with a mark under the place.
 #[derive(Clone, Debug)]
 pub struct QueryError {
+    /// What is wrong, without the excerpt of the query.
     pub problem: String,
     before: String,
     after: String,

@@ -3,14 +3,24 @@ use std::cmp::Ordering;
 /// A number in a comparison. Whole ones stay exact, since ids outgrow a float's digits.
 #[derive(Clone, Copy, Debug)]
 pub enum Number {
+    /// An integer that was written with digits alone.
     Whole(i128),
+    /// Any other finite number, such as `1.5` or `2e3`.
     Fraction(f64),
 }
 
 impl Number {
+    /// Returns `None` unless all of `text` is a finite number.
     pub fn parse(text: &str) -> Option<Self> {
-        let fraction = || text.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Fraction);
-        text.parse::<i64>().map(i128::from).or_else(|_| text.parse()).ok().map(Self::Whole).or_else(fraction)
+        // Nearly every whole number fits 64 bits, which are quicker to parse than 128.
+        if let Ok(whole) = text.parse::<i64>() {
+            return Some(Self::Whole(whole.into()));
+        }
+        if let Ok(whole) = text.parse::<i128>() {
+            return Some(Self::Whole(whole));
+        }
+        let fraction: f64 = text.parse().ok()?;
+        fraction.is_finite().then_some(Self::Fraction(fraction))
     }
 
     pub(crate) fn compare(self, other: Self) -> Option<Ordering> {

@@ -2,11 +2,12 @@
 
 use std::net::Ipv6Addr;
 
-use silt_row::Level;
+use silt_row::{FixedColumn, Level};
 
 use crate::pattern::Edge;
 use crate::{Check, Comparison, Expr, Number, Pattern, QueryError, Target, Term};
 
+/// Parsing and matching both recurse, so nesting is limited to protect the stack.
 const MAX_DEPTH: usize = 64;
 const MAX_BYTES: usize = 64 << 10;
 
@@ -14,6 +15,7 @@ type Result<T> = std::result::Result<T, QueryError>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operator {
+    /// Written `:`, and implied where a term has no field. It ignores case, and allows `*` and regexes.
     Like,
     Equals,
     Differs,
@@ -53,8 +55,11 @@ pub(crate) fn parse(text: &str) -> Result<Expr> {
     if parser.skip_space().is_empty() { Ok(expr) } else { parser.fail(parser.at, "this `)` closes nothing") }
 }
 
+/// A recursive descent parser. The `target` that its methods pass down is [`Target::Anywhere`], except inside the
+/// brackets of `field:(a OR b)`.
 struct Parser<'a> {
     text: &'a str,
+    /// The first byte that has not been taken.
     at: usize,
     depth: usize,
 }
@@ -64,6 +69,42 @@ struct Value {
     text: String,
     open_start: bool,
     open_end: bool,
+}
+
+impl Value {
+    fn is_lone_star(&self) -> bool {
+        self.text.is_empty() && self.open_start
+    }
+
+    /// In prose a value matches whole words. In any other column or field it must match the whole value.
+    fn pattern_for(&self, target: &Target) -> Pattern {
+        let is_prose = *target == Target::Anywhere
+            || target.is(FixedColumn::Message)
+            || target.is(FixedColumn::ParseError);
+        let closed = if is_prose { Edge::WordEnd } else { Edge::ValueEnd };
+        let edge = |is_open| if is_open { Edge::Anything } else { closed };
+        Pattern::new(&self.text, edge(self.open_start), edge(self.open_end))
+    }
+}
+
+/// Whether `word` is a MAC address, an IPv6 address or an ARN, whose first colon does not follow a field's name.
+fn is_address(word: &str) -> bool {
+    let is_hex_pair = |part: &str| part.len() == 2 && u8::from_str_radix(part, 16).is_ok();
+    let is_mac = word.len() == "aa:bb:cc:dd:ee:ff".len() && word.split(':').all(is_hex_pair);
+    is_mac || word.parse::<Ipv6Addr>().is_ok() || word.starts_with("arn:")
+}
+
+/// The text before and after the first slash that has no backslash to escape it.
+fn split_at_unescaped_slash(text: &str) -> Option<(&str, &str)> {
+    let mut chars = text.char_indices();
+    while let Some((index, c)) = chars.next() {
+        match c {
+            '\\' => _ = chars.next(),
+            '/' => return Some((&text[..index], &text[index + 1..])),
+            _ => {}
+        }
+    }
+    None
 }
 
 fn ends_term(rest: &str) -> bool {
@@ -84,9 +125,12 @@ impl<'a> Parser<'a> {
         self.rest()
     }
 
+    /// Moves past `expected` if that comes next, and tells whether it did.
     fn take(&mut self, expected: &str) -> bool {
         let found = self.rest().starts_with(expected);
-        self.at += if found { expected.len() } else { 0 };
+        if found {
+            self.at += expected.len();
+        }
         found
     }
 
@@ -98,6 +142,7 @@ impl<'a> Parser<'a> {
         self.is_at_keyword(keyword) && self.take(keyword)
     }
 
+    /// Takes parts that are joined by OR.
     fn any(&mut self, target: &Target) -> Result<Expr> {
         let mut parts = vec![self.all(target)?];
         while self.take_keyword("OR") {
@@ -106,6 +151,7 @@ impl<'a> Parser<'a> {
         Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Any(parts) })
     }
 
+    /// Takes parts that are joined by AND, or by a space.
     fn all(&mut self, target: &Target) -> Result<Expr> {
         let mut parts = vec![self.operand(target)?];
         while self.take_keyword("AND") || !(self.is_at_keyword("OR") || ends_term(self.rest())) {
@@ -114,6 +160,7 @@ impl<'a> Parser<'a> {
         Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::All(parts) })
     }
 
+    /// Takes a negation, an expression in brackets, or a term.
     fn operand(&mut self, target: &Target) -> Result<Expr> {
         if ends_term(self.skip_space()) || self.is_at_keyword("AND") || self.is_at_keyword("OR") {
             return self.fail(self.at, "expected something to search for");
@@ -134,13 +181,14 @@ impl<'a> Parser<'a> {
         expr
     }
 
+    /// Takes `field`, operator and value, or a value alone.
     fn term(&mut self, target: &Target) -> Result<Expr> {
         let start = self.at;
         let named = if *target == Target::Anywhere { self.field()? } else { None };
         let Some((name, operator)) = named else {
             return self.condition(target.clone(), Operator::Like, start);
         };
-        if name == "ts" {
+        if name == FixedColumn::Ts.name() {
             return self.fail(start, "times are not part of a query: use --since and --until");
         }
         if ends_term(self.rest()) {
@@ -157,13 +205,11 @@ impl<'a> Parser<'a> {
 
     /// Takes a field's name and the operator after it, if that is what comes next.
     fn field(&mut self) -> Result<Option<(String, Operator)>> {
-        let (start, word) = (self.at, self.bare_word());
-        let is_mac = word.len() == 17
-            && word.split(':').all(|part| part.len() == 2 && u8::from_str_radix(part, 16).is_ok());
-        let is_address = is_mac || word.parse::<Ipv6Addr>().is_ok() || word.starts_with("arn:");
+        let start = self.at;
+        let word = self.bare_word();
         let name = if word.starts_with('"') {
             self.quoted()?
-        } else if word.starts_with(|c: char| c.is_alphabetic() || "_@$".contains(c)) && !is_address {
+        } else if word.starts_with(|c: char| c.is_alphabetic() || "_@$".contains(c)) && !is_address(word) {
             let length =
                 word.find(|c: char| !c.is_alphanumeric() && !"_.-@$/".contains(c)).unwrap_or(word.len());
             self.at += length;
@@ -173,85 +219,92 @@ impl<'a> Parser<'a> {
         };
         // These begin a URL, a Windows path and a qualified name.
         let is_text = ["://", ":\\", "::"].iter().any(|text| self.rest().starts_with(text));
-        let operator = OPERATORS.iter().find(|(spelling, _)| !is_text && self.take(spelling));
-        if operator.is_none() {
-            self.at = start;
+        if !is_text {
+            for (spelling, operator) in OPERATORS {
+                if self.take(spelling) {
+                    return Ok(Some((name, operator)));
+                }
+            }
         }
-        Ok(operator.map(|(_, operator)| (name, *operator)))
+        self.at = start;
+        Ok(None)
     }
 
+    /// Takes the value after an operator, and makes the term that began at byte `at`.
     fn condition(&mut self, target: Target, operator: Operator, at: usize) -> Result<Expr> {
         let value_at = self.at;
         let term = |check| Expr::Term(Term { target: target.clone(), check, at });
-        if let Some(regex) = (operator == Operator::Like).then(|| self.regex()).flatten() {
-            return match regex::Regex::new(&regex) {
+        if operator == Operator::Like
+            && let Some(regex) = self.regex()
+        {
+            return match regex::Regex::new(regex) {
                 Ok(regex) => Ok(term(Check::Regex(regex))),
                 Err(error) => {
                     self.fail(value_at, format!("in this regex, {}", last_line(&error.to_string())))
                 }
             };
         }
-        let Value { text, open_start, open_end } = self.value(operator == Operator::Like)?;
-        if target == Target::Fixed("level") && !open_start && !open_end {
-            let Some(level) = Level::from_name(&text.to_lowercase()) else {
-                return self
-                    .fail(value_at, format!("the levels are {}", Level::ALL.map(Level::name).join(", ")));
-            };
-            if let Operator::Compare(comparison) = operator {
-                let levels = Level::ALL.into_iter().filter(|other| comparison.accepts(other.cmp(&level)));
-                return Ok(Expr::Any(levels.map(|level| term(Check::Exact(level.name().into()))).collect()));
+
+        let mut value = self.value(operator == Operator::Like)?;
+        if target.is(FixedColumn::Level) {
+            value.text = value.text.to_lowercase();
+            if !value.open_start && !value.open_end {
+                let level = self.level(&value.text, value_at)?;
+                if let Operator::Compare(comparison) = operator {
+                    // Levels are stored as names, so `level>=error` becomes `level=error OR level=critical`.
+                    let levels = Level::ALL.into_iter().filter(|other| comparison.accepts(other.cmp(&level)));
+                    return Ok(Expr::Any(
+                        levels.map(|level| term(Check::Exact(level.name().into()))).collect(),
+                    ));
+                }
             }
         }
-        let text = if target == Target::Fixed("level") { text.to_lowercase() } else { text };
-        Ok(match operator {
-            Operator::Equals => term(Check::Exact(text)),
-            Operator::Differs => Expr::Not(term(Check::Exact(text)).into()),
-            Operator::Compare(comparison) => match Number::parse(&text) {
-                Some(number) => term(Check::Compare(comparison, number)),
-                None => return self.fail(value_at, "expected a number"),
+
+        match operator {
+            Operator::Equals => Ok(term(Check::Exact(value.text))),
+            Operator::Differs => Ok(Expr::Not(term(Check::Exact(value.text)).into())),
+            Operator::Compare(comparison) => match Number::parse(&value.text) {
+                Some(number) => Ok(term(Check::Compare(comparison, number))),
+                None => self.fail(value_at, "expected a number"),
             },
-            Operator::Like if text.is_empty() && open_start && target == Target::Anywhere => {
-                Expr::All(Vec::new())
-            }
-            Operator::Like if text.is_empty() && open_start => term(Check::Exists),
-            Operator::Like => {
-                let is_prose = matches!(target, Target::Anywhere | Target::Fixed("message" | "parse_error"));
-                let closed = if is_prose { Edge::WordEnd } else { Edge::ValueEnd };
-                let edge = |is_open| if is_open { Edge::Anything } else { closed };
-                term(Check::Text(Pattern::new(&text, edge(open_start), edge(open_end)).into()))
-            }
-        })
+            Operator::Like if value.is_lone_star() && target == Target::Anywhere => Ok(Expr::All(Vec::new())),
+            Operator::Like if value.is_lone_star() => Ok(term(Check::Exists)),
+            Operator::Like => Ok(term(Check::Text(value.pattern_for(&target).into()))),
+        }
     }
 
-    /// Takes `/…/` unless more follows its second slash, which makes it a path.
-    fn regex(&mut self) -> Option<String> {
-        let body = self.rest().strip_prefix('/')?;
-        let mut is_escaped = false;
-        let length = body.find(|c| {
-            !std::mem::replace(&mut is_escaped, false) && {
-                is_escaped = c == '\\';
-                c == '/'
-            }
-        })?;
-        let is_regex = length > 0 && ends_term(&body[length + 1..]);
-        self.at += if is_regex { length + 2 } else { 0 };
-        is_regex.then(|| body[..length].to_owned())
+    fn level(&self, name: &str, at: usize) -> Result<Level> {
+        match Level::from_name(name) {
+            Some(level) => Ok(level),
+            None => self.fail(at, format!("the levels are {}", Level::ALL.map(Level::name).join(", "))),
+        }
     }
 
+    /// Takes `/regex/`, unless more follows its second slash, which makes it a path.
+    fn regex(&mut self) -> Option<&'a str> {
+        let after_slash = self.rest().strip_prefix('/')?;
+        let (body, rest) = split_at_unescaped_slash(after_slash)?;
+        if body.is_empty() || !ends_term(rest) {
+            return None;
+        }
+        self.at = self.text.len() - rest.len();
+        Some(body)
+    }
+
+    /// Takes a quoted or bare value. Without `has_wildcards`, a `*` is an ordinary character.
     fn value(&mut self, has_wildcards: bool) -> Result<Value> {
         let open_start = has_wildcards && self.take("*");
         if self.rest().starts_with('"') {
-            let (text, open_end) = (self.quoted()?, has_wildcards && self.take("*"));
-            let is_whole = ends_term(self.rest());
-            return if is_whole {
-                Ok(Value { text, open_start, open_end })
-            } else {
-                self.fail(self.at, "expected a space")
-            };
+            let text = self.quoted()?;
+            let open_end = has_wildcards && self.take("*");
+            if !ends_term(self.rest()) {
+                return self.fail(self.at, "expected a space");
+            }
+            return Ok(Value { text, open_start, open_end });
         }
         let word = self.bare_word();
         let text = if has_wildcards { word.strip_suffix('*').unwrap_or(word) } else { word };
-        if let Some(star) = text.find('*').filter(|_| has_wildcards) {
+        if has_wildcards && let Some(star) = text.find('*') {
             return self.fail(
                 self.at + star,
                 "a `*` can only begin or end a term: use a /regex/, or quotes for the `*` itself",
@@ -261,14 +314,19 @@ impl<'a> Parser<'a> {
         Ok(Value { text: text.to_owned(), open_start, open_end: text.len() < word.len() })
     }
 
-    /// Up to a space, or a `)` that it did not open itself as `main()` does.
+    /// The text up to a space or an unmatched `)`, so that `main()` is one word. It is not taken.
     fn bare_word(&self) -> &'a str {
-        let mut open = 0;
-        let end = self.rest().find(|c: char| {
-            open += i32::from(c == '(') - i32::from(c == ')');
-            c.is_whitespace() || open < 0
-        });
-        &self.rest()[..end.unwrap_or(self.rest().len())]
+        let rest = self.rest();
+        let mut open_brackets = 0;
+        for (index, c) in rest.char_indices() {
+            match c {
+                '(' => open_brackets += 1,
+                ')' if open_brackets > 0 => open_brackets -= 1,
+                _ if c == ')' || c.is_whitespace() => return &rest[..index],
+                _ => {}
+            }
+        }
+        rest
     }
 
     /// Only a quote and a backslash are escaped, so that `"C:\Temp\new"` is what it looks like.
@@ -281,9 +339,10 @@ impl<'a> Parser<'a> {
                     self.at += index + 1;
                     return Ok(text);
                 }
-                '\\' => {
-                    text.push(chars.next_if(|(_, next)| "\"\\".contains(*next)).map_or(c, |(_, next)| next))
-                }
+                '\\' => match chars.next_if(|(_, next)| matches!(next, '"' | '\\')) {
+                    Some((_, escaped)) => text.push(escaped),
+                    None => text.push('\\'),
+                },
                 _ => text.push(c),
             }
         }

@@ -10,11 +10,26 @@ use crate::words::{Token, fold, for_each_token, is_word_char};
 /// What must lie beside one end of a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Edge {
+    /// The query had a `*` here.
     Anything,
+    /// The match must not go on into a longer word.
     WordEnd,
+    /// The match must reach this end of the value.
     ValueEnd,
 }
 
+impl Edge {
+    /// `neighbour` is the character beside a match, or `None` at the end of the value.
+    fn allows(self, neighbour: Option<char>) -> bool {
+        match self {
+            Self::Anything => true,
+            Self::WordEnd => !neighbour.is_some_and(is_word_char),
+            Self::ValueEnd => neighbour.is_none(),
+        }
+    }
+}
+
+/// Text to find regardless of case, with a rule for what may lie beside each end of a match.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     folded: String,
@@ -24,6 +39,7 @@ pub struct Pattern {
 }
 
 thread_local! {
+    /// The value being searched, in one case. It is reused so that a match allocates nothing.
     static FOLDED: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
@@ -32,13 +48,14 @@ impl Pattern {
         let mut folded = String::new();
         fold(text, &mut folded);
         // Punctuation at an end of the pattern already ends a word.
-        let needed =
-            |edge, is_in_word: bool| if edge == Edge::WordEnd && !is_in_word { Edge::Anything } else { edge };
-        let (start, end) =
-            (needed(start, folded.starts_with(is_word_char)), needed(end, folded.ends_with(is_word_char)));
+        let relax =
+            |edge, is_word: bool| if edge == Edge::WordEnd && !is_word { Edge::Anything } else { edge };
+        let start = relax(start, folded.starts_with(is_word_char));
+        let end = relax(end, folded.ends_with(is_word_char));
         Self { finder: Finder::new(&folded).into_owned(), folded, start, end }
     }
 
+    /// Whether the pattern occurs in `value`.
     pub fn matches(&self, value: &str) -> bool {
         self.find(value).is_some()
     }
@@ -47,17 +64,13 @@ impl Pattern {
     pub(crate) fn find(&self, value: &str) -> Option<Range<usize>> {
         FOLDED.with_borrow_mut(|value_folded| {
             fold(value, value_folded);
-            let allows = |edge, neighbour: Option<char>| match edge {
-                Edge::Anything => true,
-                Edge::WordEnd => !neighbour.is_some_and(is_word_char),
-                Edge::ValueEnd => neighbour.is_none(),
-            };
             let mut from = 0;
             // Matches may overlap, as those of `a a` do in `aa a a`.
             while let Some(offset) = self.finder.find(value_folded.as_bytes().get(from..)?) {
                 let found = from + offset..from + offset + self.folded.len();
-                let (before, after) = (value_folded.get(..found.start)?, value_folded.get(found.end..)?);
-                if allows(self.start, before.chars().next_back()) && allows(self.end, after.chars().next()) {
+                let before = value_folded.get(..found.start)?.chars().next_back();
+                let after = value_folded.get(found.end..)?.chars().next();
+                if self.start.allows(before) && self.end.allows(after) {
                     return Some(found);
                 }
                 from = found.start + 1;

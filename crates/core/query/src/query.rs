@@ -1,8 +1,25 @@
+//! A parsed query, and what it means for one row.
+
 use std::collections::BTreeMap;
 
-use silt_row::Row;
+use silt_row::{FixedColumn, Row};
 
 use crate::{Check, QueryError};
+
+/// The fixed columns in which a term without a field name looks.
+const SEARCHED_BY_DEFAULT: [FixedColumn; 4] =
+    [FixedColumn::Host, FixedColumn::Service, FixedColumn::Level, FixedColumn::Message];
+
+/// The names of `columns`. `map` cannot be used in a constant.
+const fn names_of<const N: usize>(columns: [FixedColumn; N]) -> [&'static str; N] {
+    let mut names = [""; N];
+    let mut index = 0;
+    while index < N {
+        names[index] = columns[index].name();
+        index += 1;
+    }
+    names
+}
 
 /// Where a term looks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,54 +28,62 @@ pub enum Target {
     Anywhere,
     /// One of [`Target::FIXED`].
     Fixed(&'static str),
+    /// The event's field of this name.
     Field(String),
 }
 
 impl Target {
-    pub const FIXED: [&str; 7] = ["host", "service", "level", "message", "parse_error", "origin", "seq"];
-    pub const FIXED_IN_ANYWHERE: [&str; 4] = ["host", "service", "level", "message"];
+    /// The fixed columns that a query can name: those that hold text, and `seq`.
+    pub const FIXED: [&str; 7] = names_of([
+        FixedColumn::Host,
+        FixedColumn::Service,
+        FixedColumn::Level,
+        FixedColumn::Message,
+        FixedColumn::ParseError,
+        FixedColumn::Origin,
+        FixedColumn::Seq,
+    ]);
+    /// The fixed columns that [`Target::Anywhere`] covers.
+    pub const FIXED_IN_ANYWHERE: [&str; 4] = names_of(SEARCHED_BY_DEFAULT);
 
+    /// What `name` refers to in a query. A fixed column wins over a field of the same name.
     pub fn named(name: &str) -> Self {
-        Self::FIXED
-            .into_iter()
-            .find(|fixed| *fixed == name)
-            .map_or_else(|| Self::Field(name.to_owned()), Self::Fixed)
+        match Self::FIXED.into_iter().find(|fixed| *fixed == name) {
+            Some(fixed) => Self::Fixed(fixed),
+            None => Self::Field(name.to_owned()),
+        }
+    }
+
+    /// Whether this is the fixed column `column`.
+    pub fn is(&self, column: FixedColumn) -> bool {
+        matches!(self, Self::Fixed(name) if *name == column.name())
     }
 
     /// Whether `accept` holds for any of the row's values here.
     pub fn any_value(&self, row: &Row, mut accept: impl FnMut(&str) -> bool) -> bool {
-        let text = match self {
+        match self {
             Self::Anywhere => {
-                return Self::FIXED_IN_ANYWHERE
-                    .iter()
-                    .any(|name| fixed_text(row, name).is_some_and(&mut accept))
-                    || row.fields.iter().any(|(_, value)| accept(row.text(*value)));
+                SEARCHED_BY_DEFAULT.iter().any(|column| row.fixed_text(*column).is_some_and(&mut accept))
+                    || row.fields.iter().any(|(_, value)| accept(row.text(*value)))
             }
-            Self::Fixed("seq") => return row.seq.is_some_and(|seq| accept(&seq.to_string())),
-            Self::Fixed(name) => fixed_text(row, name),
-            Self::Field(name) => row.field(name),
-        };
-        text.is_some_and(accept)
+            Self::Fixed(name) => match FixedColumn::from_name(name) {
+                Some(FixedColumn::Seq) => row.seq.is_some_and(|seq| accept(&seq.to_string())),
+                Some(column) => row.fixed_text(column).is_some_and(accept),
+                None => false,
+            },
+            Self::Field(name) => row.field(name).is_some_and(accept),
+        }
     }
 }
 
-fn fixed_text<'a>(row: &'a Row, name: &str) -> Option<&'a str> {
-    let text = match name {
-        "level" => return row.level.map(|level| level.name()),
-        "host" => row.host,
-        "service" => row.service,
-        "message" => row.message,
-        "parse_error" => row.parse_error,
-        _ => row.origin,
-    };
-    text.map(|text| row.text(text))
-}
-
+/// One condition, such as `status>=500`. A row meets it if any value at the target passes the check.
 #[derive(Clone, Debug)]
 pub struct Term {
+    /// Where in a row to look.
     pub target: Target,
+    /// What a value there must be like.
     pub check: Check,
-    /// Where in the query it begins.
+    /// The byte of the query at which the term begins, for error messages.
     pub(crate) at: usize,
 }
 
@@ -84,15 +109,21 @@ impl Term {
 /// of its fields that a row has.
 pub type Aliases = BTreeMap<String, Vec<String>>;
 
+/// Terms, combined by AND, OR and NOT.
 #[derive(Clone, Debug)]
 pub enum Expr {
+    /// Every part matches. With no parts, every row matches.
     All(Vec<Expr>),
+    /// At least one part matches. With no parts, no row matches.
     Any(Vec<Expr>),
+    /// The part does not match.
     Not(Box<Expr>),
+    /// A single condition.
     Term(Term),
 }
 
 impl Expr {
+    /// Whether `row` satisfies the expression.
     pub fn matches(&self, row: &Row) -> bool {
         match self {
             Self::All(parts) => parts.iter().all(|part| part.matches(row)),
@@ -102,6 +133,7 @@ impl Expr {
         }
     }
 
+    /// Every term, in the order of the query, including those under a NOT.
     pub fn terms(&self) -> Vec<&Term> {
         match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::terms).collect(),
@@ -110,7 +142,7 @@ impl Expr {
         }
     }
 
-    /// The terms whose presence, rather than absence, makes a match.
+    /// The terms that are not under a NOT. Only these are worth highlighting, or looking up in a filter.
     pub fn wanted_terms(&self) -> Vec<&Term> {
         match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::wanted_terms).collect(),
@@ -119,7 +151,10 @@ impl Expr {
         }
     }
 
-    /// False only if no row can match, given which terms `may_hold` for some row.
+    /// Whether a set of rows could hold a match. `may_hold` says whether a term could be true of any of them.
+    ///
+    /// False means that the rows can be skipped. A NOT never allows that: a term that holds for some rows may
+    /// still fail for others.
     pub fn may_match(&self, may_hold: &impl Fn(&Term) -> bool) -> bool {
         match self {
             Self::All(parts) => parts.iter().all(|part| part.may_match(may_hold)),
@@ -143,21 +178,26 @@ impl Expr {
     }
 }
 
+/// A parsed query, together with its text.
 #[derive(Clone, Debug)]
 pub struct Query {
+    /// What a row must satisfy.
     pub expr: Expr,
     text: String,
 }
 
 impl Query {
+    /// Parses Silt's search syntax. An empty query matches every row.
     pub fn parse(text: &str) -> Result<Self, QueryError> {
         Ok(Self { expr: crate::parse::parse(text)?, text: text.to_owned() })
     }
 
+    /// The query as it was written.
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// Whether `row` is one that the query asks for.
     pub fn matches(&self, row: &Row) -> bool {
         self.expr.matches(row)
     }

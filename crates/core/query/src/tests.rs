@@ -7,7 +7,9 @@ fn row() -> Row {
     row.message = Some(row.keep(
         r#"GET /api/Orders/7?x=1 from 10.0.0.15:443 via fe80::1 failed: main() said "Straße" C:\Temp\new"#,
     ));
-    (row.service, row.level, row.seq) = (Some(row.keep("api-gateway")), Some(Level::Error), Some(9));
+    row.service = Some(row.keep("api-gateway"));
+    row.level = Some(Level::Error);
+    row.seq = Some(9);
     let fields = [
         ("status", "503"),
         ("took", "1.5e3"),
@@ -19,7 +21,9 @@ fn row() -> Row {
             "3f2b8c1e-77aa-4c1d-9e0f-123456789abc https://example.com/a aa:bb:cc:dd:ee:ff arn:aws:s3:::b",
         ),
     ];
-    fields.iter().for_each(|(name, value)| row.push_field(name, value));
+    for (name, value) in fields {
+        row.push_field(name, value);
+    }
     row
 }
 
@@ -91,26 +95,29 @@ fn random_text(random: &mut fastrand::Rng, most: usize) -> String {
 
 #[test]
 fn a_value_has_the_tokens_of_all_that_it_passes_and_bulk_checks_agree() {
-    let (mut random, mut passed) = (fastrand::Rng::with_seed(1), 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut passed = 0;
     for _ in 0..2000 {
         _ = Query::parse(&random_text(&mut random, 12));
         let values: Vec<String> = (0..20).map(|_| random_text(&mut random, 90)).collect();
         let part: String = values[0].chars().skip(random.usize(..60)).take(random.usize(1..14)).collect();
-        let [start, end] = [(); 2].map(|()| random.choice(["", "*"]).unwrap());
+        let start = random.choice(["", "*"]).unwrap();
+        let end = random.choice(["", "*"]).unwrap();
         let query = Query::parse(&format!("message:{start}{}{end}", quote(&part))).unwrap();
         let check = &query.expr.terms()[0].check;
 
-        let ends =
-            values.iter().scan(0, |end, value| Some(*end + value.len() as i32).inspect(|sum| *end = *sum));
+        let mut text = String::new();
+        let mut offsets = vec![0];
+        for value in &values {
+            text.push_str(value);
+            offsets.push(text.len() as i32);
+        }
         let mut passing = Vec::new();
-        check.for_each_passing(
-            values.concat().as_bytes(),
-            &[0].into_iter().chain(ends).collect::<Vec<_>>(),
-            |index| passing.push(index),
-        );
+        check.for_each_passing(text.as_bytes(), &offsets, |index| passing.push(index));
         assert!(passing.iter().copied().eq((0..20).filter(|index| check.passes(&values[*index]))));
         for value in passing.iter().map(|index| &values[*index]) {
-            let (mut folded, mut tokens) = (String::new(), Vec::new());
+            let mut folded = String::new();
+            let mut tokens = Vec::new();
             words::fold(value, &mut folded);
             words::for_each_token(&folded, |token| tokens.push(token));
             assert!(check.tokens().iter().all(|token| tokens.contains(token)), "{} in {value}", query.text());

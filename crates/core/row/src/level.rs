@@ -1,16 +1,24 @@
 /// How serious an event is, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Level {
+    /// Step-by-step detail.
     Trace,
+    /// Detail for developers.
     Debug,
+    /// Normal operation.
     Info,
+    /// Normal, but worth noting.
     Notice,
+    /// Something may be wrong.
     Warn,
+    /// An operation failed.
     Error,
+    /// The program or the machine is failing.
     Critical,
 }
 
 impl Level {
+    /// Every level, from least to most serious.
     pub const ALL: [Self; 7] =
         [Self::Trace, Self::Debug, Self::Info, Self::Notice, Self::Warn, Self::Error, Self::Critical];
 

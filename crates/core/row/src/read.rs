@@ -7,19 +7,24 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 
+use crate::row::NANOS_PER_MILLI;
 use crate::{Copied, Level, Row, Text};
 
 /// Why a line is not a row. It never quotes the line, which may be sensitive.
 #[derive(Debug, thiserror::Error)]
 pub enum MalformedRow {
+    /// The line is not UTF-8.
     #[error("it is not UTF-8")]
     NotText,
+    /// The line is not JSON, or has a key or a value that no row has. The number says where.
     #[error("unexpected JSON at byte {0}")]
     Json(usize),
+    /// The named part of the row's time is absent or out of range.
     #[error("`{0}` is missing or invalid")]
     Invalid(&'static str),
 }
 
+/// The keys of a line. They are the fixed columns, except that all fields are under `fields`.
 #[derive(Deserialize)]
 #[serde(field_identifier, rename_all = "snake_case")]
 enum Key {
@@ -43,27 +48,55 @@ impl Row {
         let line = simdutf8::basic::from_utf8(line).map_err(|_| MalformedRow::NotText)?;
         let whole = self.keep_whole(line);
         let mut json = serde_json::Deserializer::from_str(line);
-        let read = json.deserialize_map(Columns(self, whole)).and_then(|time| json.end().map(|()| time));
-        let (ts, nanos) = read.map_err(|error| MalformedRow::Json(error.column()))?;
-        if !(0..1_000_000).contains(&nanos) {
+        let malformed = |error: serde_json::Error| MalformedRow::Json(error.column());
+        let time = json.deserialize_map(RowVisitor { row: self, whole }).map_err(malformed)?;
+        json.end().map_err(malformed)?;
+        if !(0..i64::from(NANOS_PER_MILLI)).contains(&time.ts_ns) {
             return Err(MalformedRow::Invalid("ts_ns"));
         }
-        self.ts = (ts.and_then(|ts| DateTimeParser::new().parse_timestamp(self.bytes(ts)).ok()))
-            .filter(|ts| *ts >= Timestamp::UNIX_EPOCH)
-            .and_then(|ts| ts.checked_add(SignedDuration::from_nanos(nanos)).ok())
-            .ok_or(MalformedRow::Invalid("ts"))?;
+        self.ts = time.parse(self).ok_or(MalformedRow::Invalid("ts"))?;
         Ok(())
     }
 }
 
-/// Each of these reads one part of a line into the row.
-struct Columns<'a>(&'a mut Row, Copied);
-struct Fields<'a>(&'a mut Row, Copied);
-struct Kept<'a>(&'a mut Row, Copied);
+/// The two keys that hold a row's time, as the line has them.
+#[derive(Default)]
+struct StoredTime {
+    ts: Option<Text>,
+    ts_ns: i64,
+}
 
-impl<'de> Visitor<'de> for Columns<'_> {
-    /// `ts` and `ts_ns`.
-    type Value = (Option<Text>, i64);
+impl StoredTime {
+    #[inline]
+    fn parse(&self, row: &Row) -> Option<Timestamp> {
+        let ts = DateTimeParser::new().parse_timestamp(row.bytes(self.ts?)).ok()?;
+        if ts < Timestamp::UNIX_EPOCH {
+            return None;
+        }
+        ts.checked_add(SignedDuration::from_nanos(self.ts_ns)).ok()
+    }
+}
+
+/// Reads a line's outer object straight into `row`. `whole` is the row's copy of the line.
+struct RowVisitor<'a> {
+    row: &'a mut Row,
+    whole: Copied,
+}
+
+/// Reads the object under `fields`.
+struct FieldsVisitor<'a> {
+    row: &'a mut Row,
+    whole: Copied,
+}
+
+/// Reads one string.
+struct TextVisitor<'a> {
+    row: &'a mut Row,
+    whole: Copied,
+}
+
+impl<'de> Visitor<'de> for RowVisitor<'_> {
+    type Value = StoredTime;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("a row")
@@ -71,12 +104,12 @@ impl<'de> Visitor<'de> for Columns<'_> {
 
     #[inline]
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let Self(row, whole) = self;
-        let (mut ts, mut nanos) = (None, 0);
+        let Self { row, whole } = self;
+        let mut time = StoredTime::default();
         while let Some(key) = map.next_key()? {
-            let mut text = || map.next_value_seed(Kept(row, whole)).map(Some);
+            let mut text = || map.next_value_seed(TextVisitor { row, whole }).map(Some);
             match key {
-                Key::Ts => ts = text()?,
+                Key::Ts => time.ts = text()?,
                 Key::Host => row.host = text()?,
                 Key::Service => row.service = text()?,
                 Key::Message => row.message = text()?,
@@ -86,17 +119,17 @@ impl<'de> Visitor<'de> for Columns<'_> {
                     let level = text()?.and_then(|name| Level::from_name(row.text(name)));
                     row.level = Some(level.ok_or_else(|| Error::custom("not a level"))?);
                 }
-                Key::TsNs => nanos = map.next_value()?,
+                Key::TsNs => time.ts_ns = map.next_value()?,
                 Key::TsGuessed => row.ts_guessed = map.next_value()?,
                 Key::Seq => row.seq = Some(map.next_value()?),
-                Key::Fields => map.next_value_seed(Fields(row, whole))?,
+                Key::Fields => map.next_value_seed(FieldsVisitor { row, whole })?,
             }
         }
-        Ok((ts, nanos))
+        Ok(time)
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Fields<'_> {
+impl<'de> DeserializeSeed<'de> for FieldsVisitor<'_> {
     type Value = ();
 
     #[inline]
@@ -105,7 +138,7 @@ impl<'de> DeserializeSeed<'de> for Fields<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Fields<'_> {
+impl<'de> Visitor<'de> for FieldsVisitor<'_> {
     type Value = ();
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -114,16 +147,16 @@ impl<'de> Visitor<'de> for Fields<'_> {
 
     #[inline]
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
-        let Self(row, whole) = self;
-        while let Some(name) = map.next_key_seed(Kept(row, whole))? {
-            let value = map.next_value_seed(Kept(row, whole))?;
+        let Self { row, whole } = self;
+        while let Some(name) = map.next_key_seed(TextVisitor { row, whole })? {
+            let value = map.next_value_seed(TextVisitor { row, whole })?;
             row.fields.push((name, value));
         }
         Ok(())
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Kept<'_> {
+impl<'de> DeserializeSeed<'de> for TextVisitor<'_> {
     type Value = Text;
 
     #[inline(always)]
@@ -132,7 +165,7 @@ impl<'de> DeserializeSeed<'de> for Kept<'_> {
     }
 }
 
-impl Visitor<'_> for Kept<'_> {
+impl Visitor<'_> for TextVisitor<'_> {
     type Value = Text;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -141,7 +174,7 @@ impl Visitor<'_> for Kept<'_> {
 
     #[inline(always)]
     fn visit_str<E>(self, text: &str) -> Result<Text, E> {
-        Ok(self.0.keep_part(self.1, text))
+        Ok(self.row.keep_part(self.whole, text))
     }
 }
 
@@ -158,7 +191,8 @@ mod tests {
     fn any_row_survives_its_json_and_another_parser_agrees() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
-            let (message, name) = (awkward_text(&mut random), awkward_text(&mut random));
+            let message = awkward_text(&mut random);
+            let name = awkward_text(&mut random);
             let mut row = Row::default();
             row.ts = Timestamp::new(random.i64(0..4_000_000_000), random.i32(0..1_000_000_000)).unwrap();
             row.message = Some(row.keep(&message));

@@ -13,7 +13,9 @@ impl Row {
     pub fn write_json(&self, out: &mut Vec<u8>) {
         write_time(self.ts, out);
         let (_, nanos) = self.split_time();
-        write_number(out, b",\"ts_ns\":", (nanos != 0).then_some(nanos.into()));
+        if nanos != 0 {
+            write_number(out, b",\"ts_ns\":", nanos.into());
+        }
         if self.ts_guessed {
             out.extend_from_slice(b",\"ts_guessed\":true");
         }
@@ -26,6 +28,7 @@ impl Row {
         }
         self.write_text(out, b",\"message\":", self.message);
         if self.parse_error.is_some() {
+            // This key is too long to be a `lead`.
             out.extend_from_slice(b",\"parse_error\"");
             self.write_text(out, b":", self.parse_error);
         }
@@ -40,15 +43,21 @@ impl Row {
             out.push(b'}');
         }
         self.write_text(out, b",\"origin\":", self.origin);
-        write_number(out, b",\"seq\":", self.seq);
+        if let Some(seq) = self.seq {
+            write_number(out, b",\"seq\":", seq);
+        }
         out.extend_from_slice(b"}\n");
     }
 
+    /// Appends `lead` and then `text` as a JSON string, or nothing if there is no text. `lead` and two quotes
+    /// must fit in a [`BLOCK`].
     #[inline(always)]
     fn write_text<const N: usize>(&self, out: &mut Vec<u8>, lead: &[u8; N], text: Option<Text>) {
         let Some(text) = text else { return };
         match self.block_at::<BLOCK>(text) {
             Some(block) if text.len() <= BLOCK && !needs_escape(block, text.len()) => {
+                // Copies of a fixed size are quicker than exact ones. So fill some room with quotes, copy the
+                // lead and the whole block around the opening quote, close the string, and cut off the excess.
                 let start = out.len();
                 out.extend_from_slice(&[b'"'; 2 * BLOCK]);
                 let room = &mut out[start..][..2 * BLOCK];
@@ -65,7 +74,8 @@ impl Row {
     }
 }
 
-/// Looks at the first `length` bytes. It has no branches, so that it compiles to a few vector instructions.
+/// Whether JSON must escape any of the first `length` bytes. It has no branches, so that it compiles to a few
+/// vector instructions.
 #[inline(always)]
 fn needs_escape(block: &[u8; BLOCK], length: usize) -> bool {
     let mut found = false;
@@ -75,15 +85,21 @@ fn needs_escape(block: &[u8; BLOCK], length: usize) -> bool {
     found
 }
 
+/// Opens the line with `{"ts":"2026-01-02T03:04:05.678Z"`. A general formatter would be much slower.
 #[inline]
 fn write_time(ts: Timestamp, out: &mut Vec<u8>) {
     let time = Offset::UTC.to_datetime(ts);
-    let pair = |number: i16| [b'0' + number as u8 / 10, b'0' + number as u8 % 10];
-    let ([y0, y1], [y2, y3]) = (pair(time.year() / 100), pair(time.year() % 100));
-    let ([m0, m1], [d0, d1]) = (pair(time.month().into()), pair(time.day().into()));
-    let ([h0, h1], [i0, i1]) = (pair(time.hour().into()), pair(time.minute().into()));
-    let ([s0, s1], millis) = (pair(time.second().into()), time.millisecond());
-    let ([_, f0], [f1, f2]) = (pair(millis / 100), pair(millis % 100));
+    let two_digits = |number: i16| [b'0' + number as u8 / 10, b'0' + number as u8 % 10];
+    let [y0, y1] = two_digits(time.year() / 100);
+    let [y2, y3] = two_digits(time.year() % 100);
+    let [m0, m1] = two_digits(time.month().into());
+    let [d0, d1] = two_digits(time.day().into());
+    let [h0, h1] = two_digits(time.hour().into());
+    let [i0, i1] = two_digits(time.minute().into());
+    let [s0, s1] = two_digits(time.second().into());
+    let millis = time.millisecond();
+    let [_, f0] = two_digits(millis / 100);
+    let [f1, f2] = two_digits(millis % 100);
     out.extend_from_slice(b"{\"ts\":\"");
     out.extend_from_slice(&[y0, y1, y2, y3, b'-', m0, m1, b'-']);
     out.extend_from_slice(&[d0, d1, b'T', h0, h1, b':', i0, i1]);
@@ -91,9 +107,7 @@ fn write_time(ts: Timestamp, out: &mut Vec<u8>) {
 }
 
 #[inline]
-fn write_number(out: &mut Vec<u8>, lead: &[u8], number: Option<i64>) {
-    if let Some(number) = number {
-        out.extend_from_slice(lead);
-        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    }
+fn write_number(out: &mut Vec<u8>, lead: &[u8], number: i64) {
+    out.extend_from_slice(lead);
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }

@@ -5,11 +5,13 @@ use jiff::{SignedDuration, Timestamp};
 /// The only way that Silt's logic learns the time.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
+/// The real time. Tests and simulations pass a clock of their own instead.
 #[expect(clippy::disallowed_methods, reason = "this is where real time comes in")]
 pub fn system_clock() -> Clock {
     Arc::new(Timestamp::now)
 }
 
+/// `count` days of 24 hours, as all days are in UTC.
 pub const fn days(count: u16) -> SignedDuration {
     SignedDuration::from_hours(24 * count as i64)
 }

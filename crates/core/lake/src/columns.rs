@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use silt_config::{ColumnType, Source};
+use silt_row::FixedColumn;
 
 use crate::naming::{looks_like_data, natural_name};
 use crate::{LakeError, Result, SourceLake};
@@ -23,6 +24,8 @@ pub const FIXED_COLUMNS: [(&str, &str); 11] = [
     ("seq", "bigint"),
     ("attrs", "map<string,string>"),
 ];
+/// SQL engines show a file's day as a column of this name.
+const PARTITION_KEY: &str = "dt";
 const DEFAULT_CAP: usize = 500;
 /// Columns are numbered in 16 bits. Only a long history of changes to silt.yaml could come near this.
 const MAX_COLUMNS: usize = 60_000;
@@ -37,10 +40,14 @@ const RESERVED_COLUMNS: usize = 100;
 /// A field that this many sprawling events have is part of a wide format, and not junk.
 const RECURRING_EVENTS: usize = 3;
 
+/// A column that holds one field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Column {
+    /// Its name in files and in SQL, which needs no quoting.
     pub name: String,
+    /// The field's dotted name, as events have it.
     pub field: String,
+    /// Its type, which never changes.
     #[serde(rename = "type")]
     pub kind: ColumnType,
     /// Some rows may have the field in `attrs`: it is typed, or it may have been seen before it got the column.
@@ -48,10 +55,14 @@ pub struct Column {
     pub may_be_in_attrs: bool,
 }
 
+/// The columns of a source, beyond the fixed ones, and the state that decides which fields get new ones.
+///
+/// A field without a column is not lost: it is stored in the map `attrs`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Columns {
     /// With this many columns, only fields that silt.yaml names get more. Frozen with the first column.
     pub cap: usize,
+    /// In the order that they were added.
     pub columns: Vec<Column>,
     /// The objects whose further fields get no columns, by their dotted names.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -78,11 +89,12 @@ impl Columns {
         self.cap.saturating_sub(self.columns.len())
     }
 
-    /// Whether so few are left that someone should know.
+    /// Whether only the reserved columns are left, which `silt status` warns of.
     pub fn is_running_short(&self) -> bool {
         self.room() <= RESERVED_COLUMNS
     }
 
+    /// Whether `field` has a column.
     pub fn has_field(&self, field: &str) -> bool {
         self.columns.iter().any(|column| column.field == field)
     }
@@ -109,8 +121,12 @@ impl Columns {
             return None;
         }
         let column = self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))?;
-        let own = self.may_be_in_attrs(name).then(|| name.to_owned());
-        Some(own.into_iter().chain([column.field.clone()]).collect())
+        let mut fields = Vec::new();
+        if self.may_be_in_attrs(name) {
+            fields.push(name.to_owned());
+        }
+        fields.push(column.field.clone());
+        Some(fields)
     }
 
     /// Gives string columns to new fields, first come first served.
@@ -133,7 +149,8 @@ impl Columns {
         }
     }
 
-    /// Gives columns to the new fields of some events, so that no one event can use them up.
+    /// Gives columns to the new fields of some events, in such a way that no one event can use them all up. Each
+    /// item of `events` is the new fields of one event.
     ///
     /// Afterwards each of those fields has a column, or [`Self::may_be_in_attrs`].
     pub fn claim(&mut self, events: &[Vec<String>]) {
@@ -142,6 +159,7 @@ impl Columns {
         self.admit(&ordinary.into_iter().flatten().unique().cloned().collect::<Vec<_>>());
 
         let occurrences = sprawling.iter().copied().flatten().counts();
+        // Sprawling events share one allowance for fields that do not recur, and never get the reserved columns.
         let mut one_off_allowance = allowance;
         for field in sprawling.into_iter().flatten().unique() {
             if self.has_field(field) || !self.would_admit(field) {
@@ -152,7 +170,9 @@ impl Columns {
                 self.has_deferred = true;
                 continue;
             }
-            one_off_allowance -= usize::from(!recurs);
+            if !recurs {
+                one_off_allowance -= 1;
+            }
             self.admit(std::slice::from_ref(field));
         }
     }
@@ -168,6 +188,7 @@ impl Columns {
         ORDINARY_NEW_FIELDS.max(self.room() / 4)
     }
 
+    /// Adds to `full_objects` each object around `field` that has now reached a limit.
     fn close_full_objects(&mut self, field: &str) {
         for object in objects_around(field) {
             let below =
@@ -179,22 +200,28 @@ impl Columns {
         }
     }
 
-    /// Gives the source's typed fields their columns. A field that has another gets a sibling.
+    /// Gives columns to the fields that silt.yaml gives a type. A column is never retyped, so a field that has
+    /// one of another type gets a second, such as `code_int` beside `code`.
     pub fn declare(&mut self, source: &Source) {
         for (field, kind) in source.typed_fields() {
             let existing: Vec<&Column> = self.columns.iter().filter(|column| column.field == field).collect();
-            match existing.first() {
-                _ if existing.iter().any(|column| column.kind == kind) => {}
-                Some(first) => self.add(&field, format!("{}_{}", first.name, kind.name()), kind, true),
-                None => self.add(&field, natural_name(&field), kind, true),
+            if existing.iter().any(|column| column.kind == kind) {
+                continue;
             }
+            let name = match existing.first() {
+                Some(first) => format!("{}_{}", first.name, kind.name()),
+                None => natural_name(&field),
+            };
+            self.add(&field, name, kind, true);
         }
     }
 
+    /// Adds a column called `wanted`, or `wanted_2` and so on if that name is taken.
     fn add(&mut self, field: &str, wanted: String, kind: ColumnType, may_be_in_attrs: bool) {
         let is_taken = |name: &str| {
-            let fixed = FIXED_COLUMNS.iter().any(|(fixed, _)| *fixed == name);
-            name == "dt" || fixed || self.columns.iter().any(|column| column.name == name)
+            name == PARTITION_KEY
+                || FixedColumn::from_name(name).is_some()
+                || self.columns.iter().any(|column| column.name == name)
         };
         let mut name = wanted.clone();
         let mut suffix = 1;
@@ -207,7 +234,7 @@ impl Columns {
 }
 
 impl SourceLake {
-    /// Read these after the manifest: then they cover every file that it names.
+    /// Reads the source's columns. Read them after the manifest: then they cover every file that it counts.
     pub async fn columns(&self) -> Result<Columns> {
         self.change_columns(|_| ()).await
     }

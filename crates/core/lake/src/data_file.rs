@@ -15,12 +15,16 @@ const SMALL_FILE_BYTES: u64 = 8 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
+    /// Turns objects of `raw/` into new files of a day.
     Append,
+    /// Rewrites a day's small files as larger ones.
     Merge,
+    /// Rewrites a whole day in its final form.
     Seal,
 }
 
 impl Stage {
+    /// The word that begins the names of its files.
     pub fn name(self) -> &'static str {
         match self {
             Self::Append => "append",
@@ -34,17 +38,36 @@ impl Stage {
 /// so a task that runs twice writes the same key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileName {
+    /// The kind of task that wrote the file.
     pub stage: Stage,
+    /// The number of that task's plan. The file counts only once the plan is closed.
     pub plan: u64,
+    /// The task's index in its plan.
     pub task: usize,
-    /// The earliest and latest `ts` in the file, in milliseconds since midnight.
+    /// The earliest `ts` in the file, in milliseconds since midnight.
     pub first: u32,
+    /// The latest `ts` in the file, in the same unit.
     pub last: u32,
 }
 
 impl FileName {
+    /// Whether a merge would rewrite this file, given its `size` in bytes.
     pub fn is_worth_merging(&self, size: u64) -> bool {
         self.stage != Stage::Seal && size < SMALL_FILE_BYTES
+    }
+
+    fn parse(name: &str) -> Option<Self> {
+        let parts: Vec<&str> = name.strip_suffix(".parquet")?.split('-').collect();
+        let [stage, plan, task, first, last] = parts[..] else { return None };
+        Some(Self {
+            stage: [Stage::Append, Stage::Merge, Stage::Seal]
+                .into_iter()
+                .find(|known| known.name() == stage)?,
+            plan: plan.parse().ok()?,
+            task: task.parse().ok()?,
+            first: first.parse().ok()?,
+            last: last.parse().ok()?,
+        })
     }
 }
 
@@ -55,30 +78,29 @@ impl fmt::Display for FileName {
     }
 }
 
-impl FromStr for FileName {
-    type Err = String;
+/// A name that no [`FileName`] is spelled as.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is not the name of a data file")]
+pub struct NotADataFile(String);
 
-    fn from_str(name: &str) -> std::result::Result<Self, String> {
-        let parse = || {
-            let parts: Vec<&str> = name.strip_suffix(".parquet")?.split('-').collect();
-            let [stage, plan, task, first, last] = parts[..] else { return None };
-            Some(Self {
-                stage: [Stage::Append, Stage::Merge, Stage::Seal].into_iter().find(|s| s.name() == stage)?,
-                plan: plan.parse().ok()?,
-                task: task.parse().ok()?,
-                first: first.parse().ok()?,
-                last: last.parse().ok()?,
-            })
-        };
-        parse().ok_or_else(|| format!("{name:?} is not the name of a data file"))
+impl FromStr for FileName {
+    type Err = NotADataFile;
+
+    fn from_str(name: &str) -> std::result::Result<Self, NotADataFile> {
+        Self::parse(name).ok_or_else(|| NotADataFile(name.to_owned()))
     }
 }
 
+/// A Parquet file of a table, as a listing found it.
 #[derive(Clone, Debug)]
 pub struct DataFile {
+    /// The UTC day of its rows.
     pub date: Date,
+    /// What its name says.
     pub name: FileName,
+    /// Its whole key in the store.
     pub key: String,
+    /// Its length in bytes.
     pub size: u64,
 }
 
@@ -86,11 +108,13 @@ impl SourceLake {
     /// Every data file in one generation, whether or not its plan is closed.
     pub async fn generation_files(&self, date: Date, generation: u64) -> Result<Vec<DataFile>> {
         let folder = self.generation_folder(date, generation);
-        let files = self.store.list(&folder).await?.into_iter().filter_map(|entry| {
-            let name = entry.key[folder.len()..].parse().ok()?;
-            Some(DataFile { date, name, key: entry.key, size: entry.size })
-        });
-        Ok(files.collect())
+        let mut files = Vec::new();
+        for entry in self.store.list(&folder).await? {
+            if let Some(name) = FileName::parse(&entry.key[folder.len()..]) {
+                files.push(DataFile { date, name, key: entry.key, size: entry.size });
+            }
+        }
+        Ok(files)
     }
 
     /// The files of one partition as of `manifest`.

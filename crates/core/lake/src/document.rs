@@ -24,6 +24,7 @@ struct Stamp {
 }
 
 impl SourceLake {
+    /// Reads the document at `key` and its version, or `None` if there is none.
     pub async fn read<T: DeserializeOwned>(&self, key: &str) -> Result<Option<(T, Version)>> {
         let Some(object) = self.store.get_if_present(key).await? else { return Ok(None) };
         Ok(Some((self.decode(key, object.bytes)?, object.version)))
@@ -42,6 +43,7 @@ impl SourceLake {
         if key.ends_with(".gz") {
             json = gunzip(&json, usize::MAX).map_err(|error| self.damaged(key, error))?.into();
         }
+        // The format is read by itself first, so that a newer document is not mistaken for a damaged one.
         let Stamp { format } = serde_json::from_slice(&json).map_err(|error| self.damaged(key, error))?;
         if format > FORMAT {
             return Err(LakeError::NewerFormat { url: self.store.url(key), found: format });
@@ -60,6 +62,8 @@ impl SourceLake {
         Ok((body.unwrap_or_default(), PutMode::replacing(version)))
     }
 
+    /// Writes `body` with the current [`FORMAT`]. If the condition of `mode` fails, the error [is a
+    /// conflict](LakeError::is_conflict).
     pub async fn write<T: Serialize>(&self, key: &str, body: &T, mode: PutMode) -> Result<Version> {
         let json = serde_json::to_vec(&Stamped { format: FORMAT, body })
             .map_err(|error| self.damaged(key, error))?;
@@ -67,7 +71,9 @@ impl SourceLake {
         Ok(self.store.put(key, bytes, mode).await?)
     }
 
-    /// Writes a document unless there is one, and tells whether this call was the first.
+    /// Writes a document unless there is one. Returns true if this call wrote it.
+    ///
+    /// False does not prove that there was a rival: a retried request can find its own first attempt.
     pub async fn write_once<T: Serialize>(&self, key: &str, body: &T) -> Result<bool> {
         match self.write(key, body, PutMode::IfAbsent).await {
             Err(error) if error.is_conflict() => Ok(false),
@@ -75,6 +81,7 @@ impl SourceLake {
         }
     }
 
+    /// The error that says that the object at `key` is damaged.
     pub fn damaged(&self, key: &str, cause: impl std::fmt::Display) -> LakeError {
         LakeError::Damaged { url: self.store.url(key), cause: cause.to_string() }
     }

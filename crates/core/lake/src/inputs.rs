@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use silt_store::{Entry, Listing};
@@ -19,42 +20,49 @@ pub const NO_HOUR: &str = "other";
 const OBJECTS_PER_SIFT: usize = 20_000;
 /// A little under one page of a listing.
 const OBJECTS_PER_PART: u64 = 900;
+/// How a path in an hour's folder begins. Each `0` stands for any digit.
+const HOUR_FOLDER_SHAPE: &[u8] = b"0000-00-00/00/";
 
+/// An object of rows under `raw/`, as a listing found it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RawObject {
     /// The key below the source's raw folder.
     pub path: String,
+    /// Its compressed length in bytes.
     pub size: u64,
+    /// When it was written, by the store's clock.
     pub landed_at: Timestamp,
 }
 
 impl RawObject {
+    /// The object that `entry` describes, which must come from a listing of `raw_folder`.
     pub fn listed(entry: Entry, raw_folder: &str) -> Self {
         Self { path: entry.key[raw_folder.len()..].to_owned(), size: entry.size, landed_at: entry.modified }
     }
 
+    /// Its arrival hour, such as `2026-01-02/03`, or [`NO_HOUR`].
     pub fn hour(&self) -> &str {
         Self::hour_in(&self.path)
     }
 
+    /// The same as [`RawObject::hour`], for a path below the source's raw folder.
     pub fn hour_in(path: &str) -> &str {
-        let shape = b"0000-00-00/00/";
         let fits =
-            |(model, byte): (&u8, u8)| if *model == b'0' { byte.is_ascii_digit() } else { *model == byte };
-        if path.len() > shape.len() && shape.iter().zip(path.bytes()).all(fits) {
-            &path[..13]
-        } else {
-            NO_HOUR
-        }
+            |(shape, byte): (&u8, u8)| if *shape == b'0' { byte.is_ascii_digit() } else { *shape == byte };
+        let length = HOUR_FOLDER_SHAPE.len();
+        let is_in_hour_folder = path.len() > length && HOUR_FOLDER_SHAPE.iter().zip(path.bytes()).all(fits);
+        if is_in_hour_folder { &path[..length - 1] } else { NO_HOUR }
     }
 }
 
 /// The paths committed from one hour.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Committed {
+    /// Each is a [`RawObject::path`].
     pub paths: BTreeSet<String>,
 }
 
+/// A hash of a set of paths that does not depend on their order.
 fn digest<'a>(paths: impl Iterator<Item = &'a String>) -> String {
     format!("{:x}", paths.fold(0u64, |sum, path| sum.wrapping_add(xxh3_64(path.as_bytes()))))
 }
@@ -62,26 +70,51 @@ fn digest<'a>(paths: impl Iterator<Item = &'a String>) -> String {
 /// How much of `raw/` to look through. Either limit stops a scan at the end of an hour.
 #[derive(Clone, Debug)]
 pub struct Scan {
+    /// The first arrival hour to look at. If it is empty, the scan starts at the beginning.
     pub from_hour: String,
+    /// The first arrival hour to leave out.
     pub before_hour: Option<String>,
+    /// Stop after passing this many objects that are already committed.
     pub max_committed: usize,
+    /// Stop after finding this many that are not.
     pub max_pending: usize,
 }
 
 impl Scan {
+    /// A scan with no bounds and no limits.
     pub const EVERYTHING: Self = Self {
         from_hour: String::new(),
         before_hour: None,
         max_committed: usize::MAX,
         max_pending: usize::MAX,
     };
+
+    /// Scans that together cover everything, each of about one page as far as `manifest` can tell.
+    fn in_parts(manifest: &Manifest) -> Vec<Self> {
+        let mut parts = Vec::new();
+        let mut from_hour = String::new();
+        let mut objects = 0;
+        for (hour, list) in &manifest.inputs {
+            if objects > 0 && objects + list.objects > OBJECTS_PER_PART {
+                parts.push(Self { from_hour, before_hour: Some(hour.clone()), ..Self::EVERYTHING });
+                from_hour = hour.clone();
+                objects = 0;
+            }
+            objects += list.objects;
+        }
+        parts.push(Self { from_hour, ..Self::EVERYTHING });
+        parts
+    }
 }
 
+/// What a scan of `raw/` found.
 #[derive(Debug, Default)]
 pub struct Backlog {
+    /// The objects whose rows are not in the table yet, in key order.
     pub pending: Vec<RawObject>,
     /// The hours that were seen to hold committed objects.
     pub committed_hours: BTreeSet<String>,
+    /// How many committed objects were seen.
     committed: usize,
     /// The first hour that was not looked at, if a limit was reached.
     pub stopped_at: Option<String>,
@@ -96,7 +129,7 @@ impl SourceLake {
         format!("{}{plan}.json.gz", self.inputs_folder(hour))
     }
 
-    /// The list for `hour` by the last plan that `counts`.
+    /// The list for `hour` that the newest plan wrote, among the plans that `counts` accepts.
     async fn newest_list(&self, hour: &str, counts: impl Fn(u64) -> bool) -> Result<Committed> {
         let lists = self.store.list(&self.inputs_folder(hour)).await?;
         let plans = lists.iter().filter_map(|list| Some(hour_and_plan(&list.key)?.1));
@@ -106,6 +139,7 @@ impl SourceLake {
         }
     }
 
+    /// Everything that was committed from `hour`, as of `manifest`.
     pub async fn committed(&self, manifest: &Manifest, hour: &str) -> Result<Committed> {
         match manifest.inputs.get(hour) {
             Some(list) => self.read_required(&self.input_list_key(hour, list.plan)).await,
@@ -143,12 +177,23 @@ impl SourceLake {
         let in_use: BTreeSet<&str> =
             manifest.inputs.keys().map(String::as_str).chain(manifest.retired_hours()).collect();
         let entries = self.store.list(&folder).await?;
-        let lists = entries.iter().filter_map(|entry| hour_and_plan(&entry.key[folder.len()..]));
-        let mut lists: Vec<_> =
-            lists.filter(|(hour, plan)| !in_use.contains(hour) && manifest.is_closed(*plan)).collect();
+        let mut lists = Vec::new();
+        for entry in &entries {
+            if let Some((hour, plan)) = hour_and_plan(&entry.key[folder.len()..])
+                && !in_use.contains(hour)
+                && manifest.is_closed(plan)
+            {
+                lists.push((hour, plan));
+            }
+        }
+        // Once they are sorted, a list is superseded if the next one is of the same hour.
         lists.sort_unstable();
-        let superseded = lists.windows(2).filter(|pair| pair[0].0 == pair[1].0);
-        let keys: Vec<String> = superseded.map(|pair| self.input_list_key(pair[0].0, pair[0].1)).collect();
+        let mut keys = Vec::new();
+        for (&(hour, plan), &(next_hour, _)) in lists.iter().tuple_windows() {
+            if hour == next_hour {
+                keys.push(self.input_list_key(hour, plan));
+            }
+        }
         self.store.delete(&keys).await?;
         Ok(keys.len())
     }
@@ -173,6 +218,7 @@ impl SourceLake {
         Ok(())
     }
 
+    /// Returns `of_one_hour` again, and those of its objects that are not committed.
     async fn pending_among<'a>(
         &self,
         manifest: &Manifest,
@@ -188,23 +234,11 @@ impl SourceLake {
         Ok((of_one_hour, pending.cloned().collect()))
     }
 
-    /// All that `manifest` has not committed. Its counts say where to cut the listing into parts that run at once.
+    /// Every object that `manifest` has not committed. Parts of `raw/` are listed at the same time.
     pub async fn pending(&self, manifest: &Manifest) -> Result<Vec<RawObject>> {
-        let (mut cuts, mut objects) = (vec![None], 0);
-        for (hour, list) in &manifest.inputs {
-            if objects > 0 && objects + list.objects > OBJECTS_PER_PART {
-                cuts.push(Some(hour.clone()));
-                objects = 0;
-            }
-            objects += list.objects;
-        }
-        cuts.push(None);
-        let scans = cuts.windows(2).map(|cuts| async move {
-            let from_hour = cuts[0].clone().unwrap_or_default();
-            let part = Scan { from_hour, before_hour: cuts[1].clone(), ..Scan::EVERYTHING };
-            Result::Ok(self.scan(manifest, &part).await?.pending)
-        });
-        stream::iter(scans.collect::<Vec<_>>()).buffered(PARALLEL_REQUESTS).try_concat().await
+        let parts = Scan::in_parts(manifest);
+        let scans: Vec<_> = parts.iter().map(|part| self.scan(manifest, part)).collect();
+        stream::iter(scans).buffered(PARALLEL_REQUESTS).map_ok(|backlog| backlog.pending).try_concat().await
     }
 
     /// Lists `raw/` and finds what `manifest` has not committed. There is no cursor to fall behind.
@@ -239,6 +273,7 @@ impl SourceLake {
     }
 }
 
+/// Splits the path of a list into its folder and the number of the plan that wrote it.
 fn hour_and_plan(path: &str) -> Option<(&str, u64)> {
     let (hour, plan) = path.strip_suffix(".json.gz")?.rsplit_once('/')?;
     Some((hour, plan.parse().ok()?))

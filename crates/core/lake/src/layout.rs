@@ -12,15 +12,19 @@ use crate::Result;
 /// One source's share of a lake.
 #[derive(Clone)]
 pub struct SourceLake {
+    /// The whole lake, which all sources share.
     pub store: SharedStore,
+    /// The source's name, which is the second part of each of its keys.
     pub source: Name,
 }
 
 impl SourceLake {
+    /// The share of `source` in `store`. This makes no request.
     pub fn new(store: &SharedStore, source: &Name) -> Self {
         Self { store: store.clone(), source: source.clone() }
     }
 
+    /// Where rows land, as gzipped lines of JSON in a folder for each hour of arrival.
     pub fn raw_folder(&self) -> String {
         format!("raw/{}/", self.source)
     }
@@ -35,22 +39,27 @@ impl SourceLake {
         arrival.strftime("%Y-%m-%d/%H").to_string()
     }
 
+    /// Where Firehose puts the records that it could not have transformed, until they are replayed.
     pub fn errors_folder(&self) -> String {
         format!("errors/{}/", self.source)
     }
 
+    /// Where what could not become rows is kept: see [`crate::quarantine`].
     pub fn quarantine_folder(&self) -> String {
         format!("quarantine/{}/", self.source)
     }
 
+    /// Where Firehose keeps untransformed copies of records, if the source asks for them.
     pub fn original_folder(&self) -> String {
         format!("original/{}/", self.source)
     }
 
+    /// Where the Parquet files of all days are.
     pub fn table_folder(&self) -> String {
         format!("tables/{}/", self.source)
     }
 
+    /// The folder of one generation of a day. Rebuilding a day writes a new generation beside the live one.
     pub fn generation_folder(&self, date: Date, generation: u64) -> String {
         format!("{}dt={date}/g{generation}/", self.table_folder())
     }
@@ -61,6 +70,7 @@ impl SourceLake {
         Some((date.parse().ok()?, rest.split_once('/')?.0.parse().ok()?))
     }
 
+    /// The key of the source's state object called `name`.
     pub fn state_key(&self, name: &str) -> String {
         format!("state/{}/{name}", self.source)
     }
@@ -70,6 +80,7 @@ impl SourceLake {
         self.state_key(&format!("replays/{id}"))
     }
 
+    /// The key of the source's [`Manifest`](crate::Manifest).
     pub fn manifest_key(&self) -> String {
         self.state_key("manifest.json")
     }

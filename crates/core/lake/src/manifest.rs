@@ -10,15 +10,21 @@ use silt_store::{Listing, PutMode, Version};
 
 use crate::{NO_HOUR, Partition, Result, SourceLake};
 
+/// Which files make up a source's table, and which objects of `raw/` they already hold.
+///
+/// It does not list files. A file counts if it is in its day's live generation and its plan is closed, so one
+/// swap commits all the work of a plan.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     /// Rises with every swap, so no two manifests are ever equal.
     pub version: u64,
     /// The number of the newest plan. Appends and rebuilds share the count.
     pub last_plan: u64,
+    /// The append that is running, if one is.
     pub append: Option<OpenPlan>,
     /// A merge or seal. It stays open beside any number of appends.
     pub rebuild: Option<OpenPlan>,
+    /// The days of the table.
     pub partitions: BTreeMap<Date, Partition>,
     /// The arrival hours whose committed objects are still kept in `raw/`.
     pub inputs: BTreeMap<String, InputList>,
@@ -31,26 +37,34 @@ pub struct Manifest {
     pub cleared_hour: String,
 }
 
+/// A plan that has begun and is not committed. Readers ignore the files that it has written so far.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenPlan {
+    /// The number that its files have in their names.
     pub number: u64,
     /// The plan's folder. Rivals for one number write to different folders.
     pub id: String,
+    /// When it began.
     pub opened_at: Timestamp,
 }
 
 /// Names the list of an hour's committed objects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InputList {
+    /// The plan that wrote the list in force, which is also the list's name.
     pub plan: u64,
+    /// How many paths the list has.
     pub objects: u64,
     /// Lets a listing be recognised as fully committed without reading the list.
     pub digest: String,
+    /// When objects of this hour were last committed.
     pub committed_at: Timestamp,
 }
 
+/// Something that the manifest no longer uses, and that will be deleted once no query can be reading it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Retired {
+    /// What will be deleted.
     pub item: RetiredItem,
     /// The first manifest that did without it.
     pub version: u64,
@@ -64,21 +78,30 @@ pub struct Retired {
 /// An expired day, as it was when it left the table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Revivable {
+    /// Which day it is.
     pub date: Date,
+    /// Its entry in the manifest at that time.
     pub partition: Partition,
+    /// When it left the table.
     pub expired_at: Timestamp,
 }
 
+/// A set of objects that are deleted together.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RetiredItem {
+    /// The files of a day that was rebuilt or has expired.
     Generation {
+        /// The day.
         date: Date,
+        /// The generation that is no longer live.
         generation: u64,
     },
     /// The objects of `hour` that plans up to `last_plan` committed.
     RawHour {
+        /// The arrival hour, as it is spelled below `raw/`.
         hour: String,
+        /// The newest plan whose inputs may be deleted.
         last_plan: u64,
     },
 }
@@ -89,6 +112,7 @@ impl Manifest {
         plan <= self.last_plan && self.open_plans().all(|open| open.number != plan)
     }
 
+    /// The append and the rebuild that are running, if any.
     pub fn open_plans(&self) -> impl Iterator<Item = &OpenPlan> {
         self.append.iter().chain(&self.rebuild)
     }
@@ -104,6 +128,7 @@ impl Manifest {
         *hour <= *self.cleared_hour
     }
 
+    /// Queues `item` for deletion. Call it on a [`Manifest::successor`], whose version it records.
     pub fn retire(&mut self, item: RetiredItem) {
         if let RetiredItem::RawHour { hour, .. } = &item
             && hour != NO_HOUR
@@ -125,6 +150,7 @@ impl Manifest {
         self.retired.iter().filter_map(|retired| retired.revivable.as_ref())
     }
 
+    /// The arrival hours whose committed objects are waiting to be deleted.
     pub fn retired_hours(&self) -> impl Iterator<Item = &str> {
         self.retired.iter().filter_map(|retired| match &retired.item {
             RetiredItem::RawHour { hour, .. } => Some(hour.as_str()),
@@ -136,11 +162,14 @@ impl Manifest {
 /// One reading of the manifest.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
+    /// What was read, or an empty manifest for a new source.
     pub manifest: Manifest,
+    /// The stored object's version, on which the next swap is conditional.
     stored: Option<Version>,
 }
 
 impl SourceLake {
+    /// Reads the manifest. A source that has neither a manifest nor files gets an empty one.
     pub async fn snapshot(&self) -> Result<Snapshot> {
         let key = self.manifest_key();
         let mut found = self.read(&key).await?;

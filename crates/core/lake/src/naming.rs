@@ -6,28 +6,41 @@ const MAX_FIELD_LENGTH: usize = 128;
 
 /// Whether a field's name is itself data, such as an id or an address, and so will not recur.
 pub fn looks_like_data(field: &str) -> bool {
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let words = || field.split(|c: char| !c.is_ascii_alphanumeric());
-    let is_id = |word: &str| {
-        let digits = word.bytes().filter(u8::is_ascii_digit).count();
-        let is_hex = word.bytes().all(|byte| byte.is_ascii_hexdigit());
-        digits >= 5 || (is_hex && digits > 0 && word.len() >= 8) || (digits >= 3 && word.len() >= 20)
-    };
-    let is_email = field
-        .split_once('@')
-        .is_some_and(|(user, domain)| user.ends_with(|c: char| c.is_alphanumeric()) && domain.contains('.'));
+    let is_url = field.contains("://");
+    // As in an IPv6 address, a MAC address or an ARN.
+    let has_colons = field.matches(':').count() >= 2;
+    let is_path_or_long_number = |key: &str| key.starts_with('/') || (is_number(key) && key.len() >= 3);
     field.len() > MAX_FIELD_LENGTH
-        || is_email
-        || field.contains("://")
-        || field.matches(':').count() >= 2
-        || field.split('.').any(|part| part.starts_with('/') || (is_number(part) && part.len() >= 3))
+        || is_email(field)
+        || is_url
+        || has_colons
+        || field.split('.').any(is_path_or_long_number)
+        // As in a date or an IPv4 address.
         || words().filter(|word| is_number(word)).count() >= 3
         || words().any(is_id)
 }
 
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_email(field: &str) -> bool {
+    let Some((user, domain)) = field.split_once('@') else { return false };
+    user.ends_with(char::is_alphanumeric) && domain.contains('.')
+}
+
+/// The limits let through names that merely contain digits, such as `sha256` and `iso8601`.
+fn is_id(word: &str) -> bool {
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    let is_hash = word.len() >= 8 && digits > 0 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_random_token = word.len() >= 20 && digits >= 3;
+    digits >= 5 || is_hash || is_random_token
+}
+
 /// The name that a field's column gets unless it is taken. Case is only folded, so that
 /// `SELECT userId` finds the field `userId`.
-pub fn natural_name(field: &str) -> String {
+pub(crate) fn natural_name(field: &str) -> String {
     let words = field.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut name = words.collect::<Vec<_>>().join("_").to_ascii_lowercase();
     name.truncate(MAX_FIELD_LENGTH);

@@ -13,29 +13,38 @@ pub fn end_of_day(date: Date) -> Timestamp {
     date.tomorrow().and_then(|next| Offset::UTC.to_timestamp(next.into())).unwrap_or(Timestamp::MAX)
 }
 
+/// What the manifest knows of one UTC day of a table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Partition {
     /// The live generation: the number of the plan that began it.
     pub generation: u64,
+    /// How many rows the day has.
     pub rows: u64,
+    /// How many of them have a `parse_error`.
     pub parse_errors: u64,
     /// Rows whose time is their arrival. Those that format 1 wrote are counted once they are rebuilt.
     #[serde(default)]
     pub guessed_times: u64,
+    /// The total size of its files.
     pub bytes: u64,
+    /// How many files it has. A listing that finds fewer shows that some were lost.
     pub files: u64,
-    /// Those that a merge would rewrite.
+    /// How many of its files a merge would rewrite.
     pub small_files: u64,
+    /// When its first rows were appended.
     pub first_write: Timestamp,
+    /// When its latest rows were appended.
     pub last_append: Timestamp,
     /// When a backfill last started the day's retention again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backfilled_at: Option<Timestamp>,
-    /// The rows that it had a day after its retention started. Format 1 did not record it.
+    /// How many rows it had 24 hours after its retention started. Twice as many count as a backfill. Format 1 did
+    /// not record it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows_at_start: Option<u64>,
     /// When the live generation began. Lifecycle rules count from here.
     pub generation_since: Timestamp,
+    /// When it was last sealed, if it ever was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sealed_at: Option<Timestamp>,
     /// Since when it has held rows that no seal has seen.
@@ -47,6 +56,7 @@ pub struct Partition {
 }
 
 impl Partition {
+    /// Whether the live generation is old enough for lifecycle rules to have moved it to cold storage.
     pub fn is_cold(&self, retention: &Retention, now: Timestamp) -> bool {
         retention.cold_after_days.is_some_and(|count| now >= self.generation_since + days(count.get()))
     }

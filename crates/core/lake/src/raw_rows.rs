@@ -5,6 +5,9 @@ use silt_row::{MalformedRow, Row};
 
 /// Far above the largest row, which is an event of 1 MiB with every byte escaped.
 const MAX_LINE_BYTES: u64 = 32 << 20;
+const MAX_BUFFER_BYTES: usize = 256 << 10;
+/// A small object gets a buffer of this many times its size, which usually holds all its text.
+const EXPECTED_COMPRESSION: usize = 16;
 
 /// Why an object does not hold rows. It never quotes the object.
 #[derive(Debug, thiserror::Error)]
@@ -31,10 +34,14 @@ pub struct RawRows {
 }
 
 impl RawRows {
+    /// Starts to read `object`, which is gzipped lines of JSON. An empty object has no rows.
     pub fn new(object: Bytes) -> Self {
-        let buffer = (object.len() * 16).min(1 << 18);
-        let text = (buffer > 0)
-            .then(|| BufReader::with_capacity(buffer, silt_gzip::Reader::new(Cursor::new(object))));
+        let text = if object.is_empty() {
+            None
+        } else {
+            let buffer_bytes = (object.len() * EXPECTED_COMPRESSION).min(MAX_BUFFER_BYTES);
+            Some(BufReader::with_capacity(buffer_bytes, silt_gzip::Reader::new(Cursor::new(object))))
+        };
         Self { text, line: Vec::new(), lines_read: 0 }
     }
 
@@ -44,7 +51,9 @@ impl RawRows {
         std::io::copy(&mut text, &mut std::io::sink()).map(drop).map_err(NotRows::Gzip)
     }
 
-    /// Fills `row` and tells whether there was one. After an error none of the object's rows count.
+    /// Fills `row` with the next row, or returns false at the end. Blank lines are skipped.
+    ///
+    /// After an error the caller must discard the object's earlier rows too.
     pub fn read(&mut self, row: &mut Row) -> Result<bool, NotRows> {
         let Some(text) = &mut self.text else { return Ok(false) };
         loop {
@@ -53,7 +62,7 @@ impl RawRows {
                 return Ok(false);
             }
             // Only a line that runs past the end of the buffer is copied.
-            let (line, length) = if let Some(end) = memchr::memchr(b'\n', held) {
+            let (line, unconsumed) = if let Some(end) = memchr::memchr(b'\n', held) {
                 (&held[..=end], end + 1)
             } else {
                 self.line.clear();
@@ -64,11 +73,14 @@ impl RawRows {
                 (&self.line[..], 0)
             };
             self.lines_read += 1;
-            let read = (!line.trim_ascii().is_empty()).then(|| row.read_json(line));
-            text.consume(length);
-            if let Some(read) = read {
-                return read.map(|()| true).map_err(|cause| NotRows::Line { number: self.lines_read, cause });
+            if line.trim_ascii().is_empty() {
+                text.consume(unconsumed);
+                continue;
             }
+            let parsed = row.read_json(line);
+            text.consume(unconsumed);
+            parsed.map_err(|cause| NotRows::Line { number: self.lines_read, cause })?;
+            return Ok(true);
         }
     }
 }

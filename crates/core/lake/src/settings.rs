@@ -11,10 +11,13 @@ use crate::{Result, SourceLake};
 
 const NAME: &str = "settings.json";
 
+/// The settings that were last used with a source, as far as they decide what is deleted or revealed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RecordedSettings {
+    /// When its days turn cold, and when they are deleted.
     pub retention: Retention,
-    /// The last value that was set. Firehose's copies still expire after the key is removed.
+    /// The last value that silt.yaml had. It is kept if the key is removed, so that Firehose's copies still
+    /// expire.
     pub keep_original_days: Option<NonZeroU16>,
     /// Whether the source has a VRL program, or may have one.
     pub has_program: bool,
@@ -61,7 +64,8 @@ impl SourceLake {
     }
 
     async fn read_settings(&self) -> Result<(Option<RecordedSettings>, PutMode)> {
-        // What is not known is taken in the way that deletes nothing and leaks nothing.
+        // Stands in for what is damaged or was never recorded. It has no retention, so nothing is deleted, and it
+        // assumes a program, so nothing that a program would have redacted is let through.
         let unknown = RecordedSettings { has_program: true, ..RecordedSettings::default() };
         if let Some((settings, version)) = self.read_or(&self.state_key(NAME), unknown).await? {
             return Ok((Some(settings), PutMode::IfVersion(version)));

@@ -10,6 +10,7 @@ use crate::{Result, SourceLake};
 
 const NAME: &str = "withdrawn.json";
 
+/// The events of one source whose rows are to be dropped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Withdrawn {
     /// The `seq` of each withdrawn event, by its origin.
@@ -17,6 +18,7 @@ pub struct Withdrawn {
 }
 
 impl Withdrawn {
+    /// Whether `row` was made from a withdrawn event.
     #[inline]
     pub fn contains(&self, row: &Row) -> bool {
         if self.events.is_empty() {
@@ -30,10 +32,12 @@ impl Withdrawn {
 }
 
 impl SourceLake {
+    /// Reads the source's withdrawn events.
     pub async fn withdrawn(&self) -> Result<Withdrawn> {
         Ok(self.read_for_update(&self.state_key(NAME)).await?.0)
     }
 
+    /// Adds one event to those that are withdrawn. Adding it again changes nothing.
     pub async fn withdraw(&self, origin: &str, seq: i64) -> Result<()> {
         let key = self.state_key(NAME);
         loop {

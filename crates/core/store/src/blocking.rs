@@ -2,10 +2,10 @@
 /// Outside a Tokio runtime it runs in place, which keeps simulations repeatable.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let Ok(runtime) = tokio::runtime::Handle::try_current() else { return work() };
-    match runtime.spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+    match runtime.spawn_blocking(work).await {
         Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // Cancelled: the runtime is shutting down, and is about to drop this future.
-        Err(Err(_)) => std::future::pending().await,
+        Err(_) => std::future::pending().await,
     }
 }

@@ -1,3 +1,8 @@
+//! A store in a local directory.
+//!
+//! An object is written to a temporary file, called a part, and then renamed to its key, so that no reader sees
+//! half of it. Two file locks let processes share the directory: see [`WRITING_LOCK`] and [`NAMING_LOCK`].
+
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -13,6 +18,12 @@ use crate::{Entry, Listing, Object, Page, PutMode, Result, Store, StoreError, Ve
 
 /// Holds half-written objects and the lock files. Listings skip it.
 const SCRATCH: &str = ".silt";
+/// The folder in [`SCRATCH`] for objects that are being written.
+const PARTS: &str = "parts";
+/// Every writer holds this shared while it has a part. Whoever gets it exclusively knows that no part is in use.
+const WRITING_LOCK: &str = "writing";
+/// Held exclusively to add, replace or remove a key, so that checking a condition and acting on it are one step.
+const NAMING_LOCK: &str = "naming";
 
 /// A store in a local directory, which is made on the first write. Several processes may share it.
 pub struct DirectoryStore(Arc<Directory>);
@@ -23,18 +34,21 @@ struct Directory {
 }
 
 impl DirectoryStore {
+    /// A store at `root`, which need not exist yet. A relative path is resolved now.
     pub fn new(root: &Path) -> Result<Self> {
         let root =
             std::path::absolute(root).map_err(|error| StoreError::from_io(root.to_string_lossy(), error))?;
         Ok(Self(Arc::new(Directory { root, leftovers_removed: Once::new() })))
     }
 
+    /// Runs `work` on the path of `key`, off the async threads, and names the key in any error.
     async fn run<T: Send + 'static>(
         &self,
         key: &str,
         work: impl FnOnce(&Directory, &Path) -> io::Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (directory, path) = (self.0.clone(), self.0.path(key));
+        let directory = self.0.clone();
+        let path = directory.path(key);
         let result = off_thread(move || work(&directory, &path?)).await;
         result.map_err(|error| StoreError::from_io(self.url(key), error))
     }
@@ -50,30 +64,42 @@ impl Directory {
 
     /// The system releases a lock on one of these when its process dies, however it dies.
     fn lock_file(&self, name: &str) -> io::Result<File> {
-        fs::create_dir_all(self.root.join(SCRATCH).join("parts"))?;
+        fs::create_dir_all(self.parts_folder())?;
         File::options().create(true).append(true).read(true).open(self.root.join(SCRATCH).join(name))
     }
 
+    fn parts_folder(&self) -> PathBuf {
+        self.root.join(SCRATCH).join(PARTS)
+    }
+
+    /// Waits for [`NAMING_LOCK`], which is held until the file is dropped.
+    fn lock_names(&self) -> io::Result<File> {
+        let naming = self.lock_file(NAMING_LOCK)?;
+        naming.lock()?;
+        Ok(naming)
+    }
+
+    /// Removes the parts that killed processes left. A failure only wastes space, so it is ignored.
+    fn remove_leftover_parts(&self, writing: &File) {
+        if writing.try_lock().is_err() {
+            return;
+        }
+        let Ok(parts) = fs::read_dir(self.parts_folder()) else { return };
+        for part in parts.flatten() {
+            _ = fs::remove_file(part.path());
+        }
+    }
+
     fn put(&self, path: &Path, bytes: &[u8], mode: &PutMode) -> io::Result<()> {
-        let parts = self.root.join(SCRATCH).join("parts");
-        let writing = self.lock_file("writing")?;
-        self.leftovers_removed.call_once(|| {
-            // With no writer at work, every part was left by a killed process.
-            if writing.try_lock().is_ok() {
-                fs::read_dir(&parts)
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .for_each(|part| _ = fs::remove_file(part.path()));
-            }
-        });
+        let writing = self.lock_file(WRITING_LOCK)?;
+        self.leftovers_removed.call_once(|| self.remove_leftover_parts(&writing));
         writing.lock_shared()?;
-        let mut part = tempfile::Builder::new().make_in(&parts, |path| File::create_new(path))?;
+        let mut part =
+            tempfile::Builder::new().make_in(self.parts_folder(), |path| File::create_new(path))?;
         part.as_file_mut().write_all(bytes)?;
         part.as_file().sync_data()?;
 
-        let naming = self.lock_file("naming")?;
-        naming.lock()?;
+        let naming = self.lock_names()?;
         let allowed = match mode {
             PutMode::Overwrite => true,
             PutMode::IfAbsent => !path.try_exists()?,
@@ -82,41 +108,51 @@ impl Directory {
         if !allowed {
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, "changed by someone else"));
         }
-        self.name(path, naming, || part.persist(path).map(drop).map_err(|failure| failure.error))
+        self.create_durably(path, naming, || part.persist(path).map(drop).map_err(|failure| failure.error))
     }
 
+    /// Copies by a hard link. That is safe because objects are replaced, and never changed in place.
     fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let naming = self.lock_file("naming")?;
-        naming.lock()?;
+        let naming = self.lock_names()?;
         if to.try_exists()? {
             return Ok(());
         }
-        self.name(to, naming, || fs::hard_link(from, to))
+        self.create_durably(to, naming, || fs::hard_link(from, to))
     }
 
     /// Makes the folders of `path`, calls `create`, and sees that the new names outlive a power cut.
-    fn name(&self, path: &Path, naming: File, create: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    fn create_durably(
+        &self,
+        path: &Path,
+        naming: File,
+        create: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<()> {
         let new_folders = path.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
         fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
         create()?;
         let changed: Vec<File> =
             path.ancestors().skip(1).take(new_folders + 1).map(File::open).collect::<io::Result<_>>()?;
+        // Syncing is slow, and other writers need not wait for it.
         drop(naming);
         changed.iter().try_for_each(File::sync_all)
     }
 
     fn delete(&self, keys: &[String]) -> io::Result<()> {
-        let naming = self.lock_file("naming")?;
-        naming.lock()?;
+        let _naming = self.lock_names()?;
         for key in keys {
             let path = self.path(key)?;
             unless_gone(fs::remove_file(&path))?;
             // As in S3, a folder exists only while it holds something.
-            path.ancestors().skip(1).find(|folder| *folder == self.root || fs::remove_dir(folder).is_err());
+            for folder in path.ancestors().skip(1) {
+                if folder == self.root || fs::remove_dir(folder).is_err() {
+                    break;
+                }
+            }
         }
         Ok(())
     }
 
+    /// Lists everything as one page. `folder` is the deepest one that holds all of the listing's prefix.
     fn list(&self, folder: &Path, listing: &Listing) -> io::Result<Page> {
         let key_of = |found: &walkdir::DirEntry| {
             let key = found.path().strip_prefix(&self.root).unwrap_or(found.path()).to_string_lossy();
@@ -132,7 +168,9 @@ impl Directory {
         for found in walk.into_iter().filter_entry(wanted) {
             let Some(found) = unless_gone(found.map_err(io::Error::from))? else { continue };
             if found.file_type().is_dir() {
-                page.folders.extend(listing.shallow.then(|| key_of(&found)));
+                if listing.shallow {
+                    page.folders.push(key_of(&found));
+                }
             } else if let Some(metadata) = unless_gone(fs::metadata(found.path()))? {
                 let modified = Timestamp::try_from(metadata.modified()?).map_err(io::Error::other)?;
                 page.entries.push(Entry { key: key_of(&found), size: metadata.len(), modified });
@@ -144,6 +182,7 @@ impl Directory {
     }
 }
 
+/// Turns "not found" into `None`, since another process may delete a file at any moment.
 fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

@@ -1,11 +1,13 @@
 use std::fmt::Display;
 use std::io;
 
+/// The outcome of a request to a store.
 pub type Result<T> = std::result::Result<T, StoreError>;
 
 /// What a caller can branch on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
+    /// No object has the key.
     NotFound,
     /// The bucket itself does not exist.
     NoBucket,
@@ -17,15 +19,18 @@ pub enum ErrorKind {
     Unavailable,
 }
 
+/// A failed request. Its message names the object and the cause.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", url.escape_debug())]
 pub struct StoreError {
+    /// What sort of failure it was.
     pub kind: ErrorKind,
     url: String,
     cause: String,
 }
 
 impl StoreError {
+    /// An error about the object at `url`, which is what [`Store::url`](crate::Store::url) gives for its key.
     pub fn new(kind: ErrorKind, url: impl Into<String>, cause: impl Display) -> Self {
         Self { kind, url: url.into(), cause: cause.to_string() }
     }

@@ -22,6 +22,7 @@ impl Default for MemoryStore {
 }
 
 impl MemoryStore {
+    /// An empty store that lists `page_size` keys at a time, and dates its objects by `clock`.
     pub fn new(page_size: usize, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         Self { objects: Mutex::default(), page_size, clock: Box::new(clock) }
     }
@@ -76,9 +77,13 @@ impl Store for MemoryStore {
         let objects = self.objects();
         for (key, (object, modified)) in objects.range::<String, _>((start, Bound::Unbounded)) {
             let Some(rest) = key.strip_prefix(&listing.prefix) else { break };
-            let folder =
-                rest.find('/').filter(|_| listing.shallow).map(|end| &key[..=listing.prefix.len() + end]);
-            if folder.is_none() || folder != page.folders.last().map(String::as_str) {
+            // A shallow listing reports a key that lies in a folder as that folder, and each folder once.
+            let folder = match rest.find('/') {
+                Some(slash) if listing.shallow => Some(&key[..=listing.prefix.len() + slash]),
+                _ => None,
+            };
+            let is_reported = folder.is_some() && folder == page.folders.last().map(String::as_str);
+            if !is_reported {
                 if page.entries.len() + page.folders.len() == self.page_size {
                     page.next = last_key.cloned();
                     break;

@@ -9,9 +9,13 @@ use crate::{Listing, Object, Page, PutMode, Result, SharedStore, Store, Version}
 /// A request to a store, with its key or prefix.
 #[derive(Clone, Copy, Debug)]
 pub enum Call<'a> {
+    /// A read of an object, or of part of one.
     Get(&'a str),
+    /// A write, or a copy to this key.
     Put(&'a str),
+    /// One page of the listing of this prefix.
     List(&'a str),
+    /// A deletion of these keys.
     Delete(&'a [String]),
 }
 
@@ -36,6 +40,7 @@ pub struct Observed {
 }
 
 impl Observed {
+    /// Returns `store`, with `observer` called before and after each request.
     pub fn wrap(store: SharedStore, observer: Arc<dyn Observer>) -> SharedStore {
         Arc::new(Self { store, observer })
     }

@@ -1,3 +1,5 @@
+//! The interface that every back end implements, and the conveniences built on it.
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,6 +11,7 @@ use jiff::Timestamp;
 
 use crate::{ErrorKind, Result};
 
+/// A store of any back end. Clones are cheap, and share it.
 pub type SharedStore = Arc<dyn Store>;
 
 /// Stands for an object's content in a later conditional write.
@@ -21,14 +24,19 @@ impl Version {
     }
 }
 
+/// An object, as one read found it.
 #[derive(Clone, Debug)]
 pub struct Object {
+    /// Its whole content.
     pub bytes: Bytes,
+    /// What to pass to [`PutMode::IfVersion`] to replace just this content.
     pub version: Version,
 }
 
+/// The condition on which a write happens.
 #[derive(Clone, Debug)]
 pub enum PutMode {
+    /// Writes whatever is there already.
     Overwrite,
     /// Fails with [`ErrorKind::Precondition`] if the key exists.
     IfAbsent,
@@ -46,13 +54,18 @@ impl PutMode {
 /// A listed object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
+    /// Its whole key, including the prefix that was listed.
     pub key: String,
+    /// Its length in bytes.
     pub size: u64,
+    /// When it was written, by the store's clock.
     pub modified: Timestamp,
 }
 
+/// Which keys to list.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
+    /// Only keys that start with this. It need not end in a slash.
     pub prefix: String,
     /// Only keys that sort after this.
     pub after: String,
@@ -61,6 +74,7 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// A listing of every key that starts with `prefix`.
     pub fn of(prefix: impl Into<String>) -> Self {
         Self { prefix: prefix.into(), ..Self::default() }
     }
@@ -69,9 +83,11 @@ impl Listing {
 /// Part of a listing, in key order. It may be short, or empty, and still have a successor.
 #[derive(Debug, Default)]
 pub struct Page {
+    /// The objects on this page.
     pub entries: Vec<Entry>,
     /// Whole prefixes, each ending in `/`.
     pub folders: Vec<String>,
+    /// The token that gets the next page from [`Store::list_page`]. The last page has none.
     pub next: Option<String>,
 }
 
@@ -81,11 +97,13 @@ pub trait Store: Send + Sync {
     /// Where another program finds `key`: a path or an `s3://` URL.
     fn url(&self, key: &str) -> String;
 
+    /// Reads a whole object. Fails with [`ErrorKind::NotFound`] if there is none.
     async fn get(&self, key: &str) -> Result<Object>;
 
-    /// `range` must be inside the object and not empty.
+    /// Reads part of an object. `range` must be inside the object and not empty.
     async fn get_range(&self, key: &str, range: Range<u64>) -> Result<Bytes>;
 
+    /// Writes a whole object if the condition of `mode` holds, and returns its new version.
     async fn put(&self, key: &str, bytes: Bytes, mode: PutMode) -> Result<Version>;
 
     /// Copies without downloading. If `to` exists it is left alone, and that is no error.
@@ -99,6 +117,7 @@ pub trait Store: Send + Sync {
 }
 
 impl dyn Store {
+    /// Like [`Store::get`], but an absent object is `None` rather than an error.
     pub async fn get_if_present(&self, key: &str) -> Result<Option<Object>> {
         match self.get(key).await {
             Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
@@ -114,12 +133,15 @@ impl dyn Store {
         }
     }
 
+    /// The pages of `listing`, each requested only when it is asked for.
     pub fn pages(&self, listing: Listing) -> BoxStream<'_, Result<Page>> {
-        let pages = stream::try_unfold((listing, Some(None)), move |(listing, next)| async move {
-            let Some(next) = next else { return Ok(None) };
-            let page = self.list_page(&listing, next).await?;
-            let next = page.next.clone().map(Some);
-            Ok(Some((page, (listing, next))))
+        // The state is the request for the next page, or `None` after the last page.
+        let first_request = Some((listing, None));
+        let pages = stream::try_unfold(first_request, move |request| async move {
+            let Some((listing, token)) = request else { return Ok(None) };
+            let page = self.list_page(&listing, token).await?;
+            let next_request = page.next.clone().map(|token| (listing, Some(token)));
+            Ok(Some((page, next_request)))
         });
         pages.boxed()
     }
@@ -136,10 +158,11 @@ impl dyn Store {
         Ok(folders.iter().map(|folder| folder[prefix.len()..folder.len() - 1].to_owned()).collect())
     }
 
-    /// Deletes the objects under `prefix` that `doomed` picks, given the rest of their key.
-    pub async fn delete_under(&self, prefix: &str, doomed: impl Fn(&str) -> bool) -> Result<usize> {
+    /// Deletes the objects under `prefix` that `should_delete` picks, given the rest of their key. Returns how
+    /// many there were.
+    pub async fn delete_under(&self, prefix: &str, should_delete: impl Fn(&str) -> bool) -> Result<usize> {
         let keys = self.list(prefix).await?.into_iter().map(|entry| entry.key);
-        let keys: Vec<String> = keys.filter(|key| doomed(&key[prefix.len()..])).collect();
+        let keys: Vec<String> = keys.filter(|key| should_delete(&key[prefix.len()..])).collect();
         if !keys.is_empty() {
             self.delete(&keys).await?;
         }

@@ -19,13 +19,16 @@ const STEPS: [i64; 18] = [
     31_536_000,
 ];
 
+/// Counts of matches over time.
 pub struct Histogram {
+    /// The width of each bar.
     pub step: SignedDuration,
     /// Each bar's start and count, from the first match to the last with no gaps.
     pub bars: Vec<(Timestamp, u64)>,
 }
 
 impl Search {
+    /// How many rows match.
     pub async fn count(&self) -> Result<u64> {
         self.results(Mode::Count, Order::NewestFirst)?
             .try_fold(0, |sum, (_, found)| async move { Ok(sum + found.matches) })

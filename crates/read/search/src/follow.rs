@@ -15,7 +15,8 @@ const RECENT: SignedDuration = SignedDuration::from_hours(1);
 /// Old hours rarely get objects and are many, so they are listed only on one poll in this many.
 const POLLS_PER_FULL_LISTING: u64 = 15;
 
-/// Every row passes through `raw/` and stays there for days, so that is all that it has to watch.
+/// Reports new matches as they land. It watches only `raw/`, since every row passes through there and stays for
+/// days.
 pub struct Follower<'a> {
     search: &'a Search,
     /// Per source, the paths that have been searched. Absent before the first poll.
@@ -24,6 +25,7 @@ pub struct Follower<'a> {
 }
 
 impl<'a> Follower<'a> {
+    /// Follows on from `search`, leaving out the rows that its plan covers.
     pub fn new(search: &'a Search) -> Self {
         Self { search, seen: vec![None; search.sources.len()], polls: 0 }
     }

@@ -12,9 +12,12 @@ const SEQ: usize = 20;
 const SOURCE: usize = 28;
 const JSON: usize = 36;
 
+/// The order in which matches are given. Rows of the same time are ordered by `seq`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
+    /// From the latest time to the earliest.
     NewestFirst,
+    /// From the earliest time to the latest.
     OldestFirst,
 }
 
@@ -31,6 +34,7 @@ impl Order {
 /// One matching row.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit<'a> {
+    /// The source that it belongs to.
     pub source: &'a Name,
     /// The row as it is written in `raw/`, with its newline.
     pub json: &'a [u8],
@@ -41,6 +45,7 @@ impl<'a> Hit<'a> {
         Self { source: name_of(number(hit, SOURCE) as usize), json: &hit[JSON..] }
     }
 
+    /// Parses the row. A caller that only prints JSON can use `json` and skip this work.
     pub fn row(&self) -> Row {
         let mut row = Row::default();
         row.read_json(self.json).expect("a hit holds a row that Silt has just written");

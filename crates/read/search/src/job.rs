@@ -46,21 +46,31 @@ impl Item {
 /// What a search did and did not have to read.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Stats {
+    /// The days in the tables searched.
     pub partitions: u64,
+    /// The days whose files were listed.
     pub partitions_read: u64,
-    /// Of the partitions that were read.
+    /// The files in those days.
     pub files: u64,
+    /// The files that had a row group which could not be ruled out.
     pub files_read: u64,
-    /// Of the files that were opened.
+    /// The row groups in the files that were opened.
     pub row_groups: u64,
+    /// The row groups whose rows were looked at.
     pub row_groups_read: u64,
+    /// The objects of `raw/` that were scanned.
     pub raw_objects: u64,
     /// The size of the tables searched.
     pub bytes_stored: u64,
+    /// The bytes fetched from the store.
     pub bytes_read: u64,
+    /// The requests that read an object, or part of one.
     pub gets: u64,
+    /// The requests for a page of a listing.
     pub lists: u64,
+    /// The calls to remote workers.
     pub invocations: u64,
+    /// Those workers' memory times their running time, which is what Lambda bills.
     pub lambda_gigabyte_seconds: f64,
 }
 

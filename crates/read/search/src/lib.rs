@@ -1,8 +1,14 @@
 //! Finds rows in the tables and in `raw/`, each once, reading as little as it can.
 //!
-//! A [`Search`] is planned from one reading of each source's manifest: files of plans that it has not
-//! closed are ignored, and raw objects that it has not committed are read. The plan is a list of
-//! parts, which are scanned here or by a [`Remote`].
+//! [`Search::plan`] takes a [`Request`] and reads each source's manifest once. That reading decides where each row
+//! is looked for: in the files of closed plans, or in the objects of `raw/` that are not yet committed. So a
+//! compactor that runs meanwhile can neither hide a row nor show it twice.
+//!
+//! A planned [`Search`] gives its matches as [`Hit`]s through [`Search::rows`], or as numbers through
+//! [`Search::count`], [`Search::count_by`] and [`Search::histogram`]. A [`Follower`] goes on to report new matches.
+//!
+//! Scanning happens in this process unless the search is given a [`Remote`]. Then the work is cut into
+//! [`Assignment`]s, and a worker near the bucket calls [`answer`] on each and replies with [`Page`]s.
 
 mod context;
 mod counts;

@@ -24,12 +24,16 @@ use crate::{Order, Remote, Result, Stats, remote};
 /// How many field names are kept from `raw/` for a suggestion.
 const MAX_SUGGESTIONS: usize = 5000;
 
+/// What to search for, where, and over what time.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// What a row must match.
     pub query: Query,
+    /// The sources to search.
     pub sources: Vec<Name>,
-    /// From this time, and up to but not including that. With neither, cold days are left out.
+    /// The earliest time to include. If neither this nor `until` is given, cold days are left out.
     pub since: Option<Timestamp>,
+    /// The first time to leave out.
     pub until: Option<Timestamp>,
 }
 
@@ -54,6 +58,7 @@ impl SourcePlan {
 /// A source by its number, and a day of its table or else its pending objects.
 pub(crate) type Label = (usize, Option<Date>);
 
+/// A query bound to one snapshot of each source. It can be run several times, and always sees the same rows.
 pub struct Search {
     pub(crate) query: Query,
     pub(crate) sources: Vec<SourcePlan>,
@@ -194,6 +199,7 @@ impl Search {
         }
     }
 
+    /// What the search has read and skipped so far, over all its runs.
     pub fn stats(&self) -> Stats {
         self.meter.total()
     }

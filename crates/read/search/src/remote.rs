@@ -27,6 +27,7 @@ const ATTEMPTS: usize = 3;
 /// Why a worker gave no page. Whatever the cause, the assignment is tried again.
 pub type WorkerError = Box<dyn std::error::Error + Send + Sync>;
 
+/// A way to have other processes do a search's scanning.
 #[async_trait]
 pub trait Remote: Send + Sync {
     /// How many assignments to have out at once.
@@ -42,6 +43,7 @@ type Part = (Label, Arc<Scanner>, Vec<Item>);
 /// An item, a step of it, and a piece of that step's result.
 type Cursor = (usize, usize, usize);
 
+/// One worker's share of a search: some objects of one source, what to look for, and where to resume.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Assignment {
     job: Job,
@@ -49,15 +51,17 @@ pub struct Assignment {
     from: Cursor,
 }
 
+/// A worker's reply: as many results as fit, and where to resume if there are more.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Page {
     /// Each is a [`Found`] as a line of JSON and then its hits, in zstd and base64.
     pieces: Vec<String>,
     next: Option<Cursor>,
+    /// The requests that this page took. A [`Remote`] adds the cost of the invocation.
     pub stats: Stats,
 }
 
-/// The worker's side.
+/// The worker's side: scans `assignment` until it is done or a page is full.
 pub async fn answer(store: &SharedStore, assignment: Assignment) -> Result<Page> {
     let Assignment { job, items, from } = assignment;
     let (store, meter) = Meter::around(store);

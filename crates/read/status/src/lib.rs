@@ -1,4 +1,9 @@
 //! The state of a source, and whether anyone needs to act on it.
+//!
+//! [`SourceStatus::gather`] reads the facts from the lake, and [`SourceStatus::judge`] turns them into a
+//! [`Health`] with a list of problems. The two are separate so that a caller can add what it learns from AWS
+//! in between. [`Shortening`] measures what a shorter retention would delete, and [`DailyVolume`] measures how
+//! much a source takes in, for estimates of cost. Nothing here writes to the lake.
 
 mod facts;
 mod shortening;

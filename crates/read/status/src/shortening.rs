@@ -13,12 +13,14 @@ use crate::{Amount, Waiting};
 pub struct Shortening {
     /// The `delete_after_days` in force.
     pub kept_days: Option<NonZeroU16>,
+    /// The days that would leave the table.
     pub table: Amount,
     /// Objects under `quarantine/` and `original/`.
     pub events: Waiting,
 }
 
 impl Shortening {
+    /// Compares `source` with the settings that the lake has recorded, as both would apply at `now`.
     pub async fn measure(lake: &SourceLake, source: &Source, now: Timestamp) -> Result<Self> {
         let old = lake.recorded_settings().await?.unwrap_or_default();
         let new = old.updated_by(source);
@@ -52,6 +54,7 @@ impl Shortening {
         Ok(shortening)
     }
 
+    /// Whether the new settings would delete any day or object at once.
     pub fn deletes_anything(&self) -> bool {
         self.table.days + self.events.objects > 0
     }

@@ -1,10 +1,13 @@
+//! From the facts about a source to what is wrong with it.
+
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use silt_config::Source;
 
 use crate::SourceStatus;
 
-/// Two of the longest runs, or six of the schedule's periods.
+/// How long work may wait before that is a problem: two of the compactor's longest runs, or six periods of its
+/// schedule.
 const OVERDUE: SignedDuration = SignedDuration::from_mins(30);
 const QUIET_AFTER: SignedDuration = SignedDuration::from_hours(1);
 /// More changes than one run of the compactor makes in the moments that the registrar needs.
@@ -12,12 +15,15 @@ const FAR_BEHIND: u64 = 10;
 const MAX_DAYS_NAMED: usize = 5;
 const MANY_GUESSED_TIMES: f64 = 0.5;
 
+/// The verdict on a source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Health {
+    /// Everything works, and logs came within the last hour.
     Healthy,
-    /// Everything works, and nothing has come.
+    /// Everything works, but no logs have come for an hour.
     Quiet,
+    /// Someone needs to act: see [`SourceStatus::problems`].
     Broken,
 }
 
@@ -31,47 +37,76 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
     }
 }
 
+/// How long ago `then` was, in words, if that is longer than `limit`.
+fn ago_if_over(limit: SignedDuration, then: Option<Timestamp>, now: Timestamp) -> Option<String> {
+    let then = then?;
+    (now.duration_since(then) > limit).then(|| ago(then, now))
+}
+
 impl SourceStatus {
+    /// Fills in `health` and `warnings`, and adds to `problems`. Call it once.
     pub fn judge(&mut self, source: &Source, now: Timestamp) {
-        let older_than = |limit, at: Option<Timestamp>| {
-            at.filter(|at| now.duration_since(*at) > limit).map(|at| ago(at, now))
-        };
-        let overdue = |at| older_than(OVERDUE, at);
-        let silence =
-            source.silent_after_minutes.map(|minutes| SignedDuration::from_mins(minutes.get().into()));
-        let glue_is_stuck = self.glue.as_ref().is_some_and(|glue| match glue.versions_behind {
-            0 => glue.in_step == Some(false),
-            1..FAR_BEHIND => overdue(self.manifest_changed_at).is_some(),
-            _ => overdue(glue.applied_at).is_some(),
-        });
-        let problems = [
-            overdue(self.last_run)
-                .filter(|_| self.scheduled)
-                .map(|when| format!("the compactor last finished a run {when}")),
-            self.last_run_error.as_ref().map(|error| format!("the last run failed: {error}")),
-            overdue(self.backlog.oldest).map(|when| format!("an object that landed {when} is not compacted")),
-            overdue(self.firehose_errors.oldest)
-                .map(|when| format!("records that failed in Firehose {when} are not replayed")),
-            (self.quarantined > 0)
-                .then(|| format!("{} in quarantine: see `silt quarantine list`", self.quarantined)),
-            self.abandoned_days.first().map(|date| format!("{date} could not be merged or sealed")),
-            glue_is_stuck.then(|| "Glue is out of step: check the registrar, or run `silt register`".into()),
-            silence
-                .and_then(|limit| older_than(limit, self.last_arrival))
-                .map(|when| format!("the last logs came {when}")),
-        ];
-        self.problems.extend(problems.into_iter().flatten());
-        self.problems.extend(self.missing_files.iter().take(MAX_DAYS_NAMED).cloned());
-        if let more @ 1.. = self.missing_files.len().saturating_sub(MAX_DAYS_NAMED) {
-            self.problems.push(format!("{more} more days lack files"));
-        }
+        self.problems.extend(self.find_problems(source, now));
         self.warnings = self.warnings();
-        let is_quiet = self.last_arrival.is_none() || older_than(QUIET_AFTER, self.last_arrival).is_some();
-        self.health = match (self.problems.is_empty(), is_quiet) {
-            (false, _) => Health::Broken,
-            (true, true) => Health::Quiet,
-            (true, false) => Health::Healthy,
+        let is_quiet = self.last_arrival.is_none_or(|at| now.duration_since(at) > QUIET_AFTER);
+        self.health = if !self.problems.is_empty() {
+            Health::Broken
+        } else if is_quiet {
+            Health::Quiet
+        } else {
+            Health::Healthy
         };
+    }
+
+    fn find_problems(&self, source: &Source, now: Timestamp) -> Vec<String> {
+        let overdue = |at| ago_if_over(OVERDUE, at, now);
+        let mut problems = Vec::new();
+        if self.scheduled
+            && let Some(when) = overdue(self.last_run)
+        {
+            problems.push(format!("the compactor last finished a run {when}"));
+        }
+        if let Some(error) = &self.last_run_error {
+            problems.push(format!("the last run failed: {error}"));
+        }
+        if let Some(when) = overdue(self.backlog.oldest) {
+            problems.push(format!("an object that landed {when} is not compacted"));
+        }
+        if let Some(when) = overdue(self.firehose_errors.oldest) {
+            problems.push(format!("records that failed in Firehose {when} are not replayed"));
+        }
+        if self.quarantined > 0 {
+            problems.push(format!("{} in quarantine: see `silt quarantine list`", self.quarantined));
+        }
+        if let Some(date) = self.abandoned_days.first() {
+            problems.push(format!("{date} could not be merged or sealed"));
+        }
+        if self.is_glue_stuck(now) {
+            problems.push("Glue is out of step: check the registrar, or run `silt register`".into());
+        }
+        if let Some(minutes) = source.silent_after_minutes
+            && let Some(when) =
+                ago_if_over(SignedDuration::from_mins(minutes.get().into()), self.last_arrival, now)
+        {
+            problems.push(format!("the last logs came {when}"));
+        }
+        problems.extend(self.missing_files.iter().take(MAX_DAYS_NAMED).cloned());
+        if self.missing_files.len() > MAX_DAYS_NAMED {
+            problems.push(format!("{} more days lack files", self.missing_files.len() - MAX_DAYS_NAMED));
+        }
+        problems
+    }
+
+    fn is_glue_stuck(&self, now: Timestamp) -> bool {
+        let Some(glue) = &self.glue else { return false };
+        let is_overdue = |at: Option<Timestamp>| at.is_some_and(|at| now.duration_since(at) > OVERDUE);
+        match glue.versions_behind {
+            0 => glue.in_step == Some(false),
+            // A small lag is normal just after the manifest has changed.
+            1..FAR_BEHIND => is_overdue(self.manifest_changed_at),
+            // A busy source's manifest has always just changed, so go by the registrar's last progress.
+            _ => is_overdue(glue.applied_at),
+        }
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -9,14 +9,17 @@ const DAYS: i64 = 7;
 
 /// The mean of a source's last week.
 pub struct DailyVolume {
+    /// Rows a day.
     pub rows: f64,
+    /// Bytes of Parquet a day.
     pub stored_bytes: f64,
     /// The size of a row's values, which stands in for that of the line, as lines are not kept.
     pub row_bytes: f64,
 }
 
 impl DailyVolume {
-    /// The week ends with the last day that has rows and is over, or else with today. Nothing, if there are no rows.
+    /// Measures the week that ends with the last complete day that has rows. If no such day is over yet, it
+    /// measures the first day that has rows. Returns `None` for an empty table.
     pub async fn measure(lake: &SourceLake, now: Timestamp) -> Result<Option<Self>> {
         let manifest = lake.snapshot().await?.manifest;
         let today = Offset::UTC.to_datetime(now).date();

@@ -8,6 +8,7 @@ use arrow::datatypes::{DataType, Int32Type, Int64Type};
 use silt_config::ColumnType;
 use silt_parquet::write_value;
 use silt_query::{Check, Expr, Number, Target, Term};
+use silt_row::FixedColumn;
 
 use super::layout::{ATTRS, Layout};
 
@@ -40,7 +41,9 @@ impl<'a> Evaluator<'a> {
     fn term(&mut self, Term { target, check, .. }: &'a Term, batch: &RecordBatch) -> BooleanBuffer {
         let layout = self.layout;
         match target {
-            Target::Fixed("seq") => self.column(check, "seq", ColumnType::Bigint, batch),
+            Target::Fixed(name) if target.is(FixedColumn::Seq) => {
+                self.column(check, name, ColumnType::Bigint, batch)
+            }
             Target::Fixed(name) => self.column(check, name, ColumnType::String, batch),
             Target::Field(field) => {
                 let in_attrs = attributes(check, batch, |name| name == field);

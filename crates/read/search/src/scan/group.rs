@@ -10,7 +10,7 @@ use parquet::arrow::arrow_reader::RowSelection;
 use silt_config::ColumnType;
 use silt_parquet::{BatchRows, Batches, Result, RowGroup, Strings, write_value};
 use silt_query::{Expr, Target};
-use silt_row::Row;
+use silt_row::{FixedColumn, Row};
 use silt_store::off_thread;
 
 use super::Scanner;
@@ -28,7 +28,9 @@ pub(super) async fn scan(scanner: &Arc<Scanner>, layout: &Arc<Layout>, mut group
     let stats = Stats { row_groups_read: u64::from(rows.selects_any()), ..Stats::default() };
     for (conditions, columns) in stages(&scanner.query.expr, layout, &group) {
         // With no column at all there would be no batches to count the rows by.
-        let wanted = |name: &str| columns.contains(name) || (columns.is_empty() && name == "ts_guessed");
+        let wanted = |name: &str| {
+            columns.contains(name) || (columns.is_empty() && name == FixedColumn::TsGuessed.name())
+        };
         let (batches, layout) = (group.read(rows.clone(), wanted, Strings::AsStored).await?, layout.clone());
         let passing = off_thread(move || {
             let (mut evaluator, all) = (Evaluator::new(&layout), Expr::All(conditions));
@@ -46,7 +48,7 @@ pub(super) async fn scan(scanner: &Arc<Scanner>, layout: &Arc<Layout>, mut group
     };
     let mut millis = Vec::new();
     if !group.lies_within(&times) || limit.is_some() || matches!(scanner.job.mode, Mode::Times(_)) {
-        let batches = group.read(rows.clone(), |name| name == "ts", Strings::Views).await?;
+        let batches = group.read(rows.clone(), |name| name == FixedColumn::Ts.name(), Strings::Views).await?;
         millis = off_thread(move || read_millis(batches)).await?;
         let times = limit
             .and_then(|limit| nth_newest(&millis, *times.end(), limit))
@@ -175,7 +177,7 @@ impl<'a> ValueSource<'a> {
             source.columns.extend(batch.column_by_name(name).map(|values| (values, kind)));
         };
         match target {
-            Target::Fixed("seq") => add_column("seq", ColumnType::Bigint),
+            Target::Fixed(name) if target.is(FixedColumn::Seq) => add_column(name, ColumnType::Bigint),
             Target::Fixed(name) => add_column(name, ColumnType::String),
             Target::Field(field) => {
                 for column in layout.of_field(field).0 {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use silt_config::ColumnType;
-use silt_lake::{Column, Columns, FIXED_COLUMNS};
+use silt_lake::{Column, Columns};
 use silt_parquet::{Result, RowGroup, TableError, TableFile};
 use silt_query::Target;
+use silt_row::FixedColumn;
 
-pub(super) const ATTRS: &str = "attrs";
+pub(super) const ATTRS: &str = FixedColumn::Attrs.name();
 
 pub(super) struct Layout {
     /// Each field's columns in this file. A row's value is in `attrs` if it is there, and else in the first
@@ -20,7 +21,8 @@ impl Layout {
         let by_name: BTreeMap<&str, &Column> =
             columns.columns.iter().map(|column| (column.name.as_str(), column)).collect();
         let mut fields: BTreeMap<String, Vec<Column>> = BTreeMap::new();
-        for stored in file.footer().file_metadata().schema().get_fields().iter().skip(FIXED_COLUMNS.len()) {
+        for stored in file.footer().file_metadata().schema().get_fields().iter().skip(FixedColumn::ALL.len())
+        {
             let unknown = || TableError::Foreign(format!("the source has no column {:?}", stored.name()));
             let column = *by_name.get(stored.name()).ok_or_else(unknown)?;
             fields.entry(column.field.clone()).or_default().push(column.clone());

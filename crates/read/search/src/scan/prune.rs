@@ -4,6 +4,7 @@ use parquet::file::statistics::Statistics;
 use silt_parquet::{Result, RowGroup, TableFile};
 use silt_query::words::Token;
 use silt_query::{Check, Number, Target, Term};
+use silt_row::FixedColumn;
 
 use super::Scanner;
 use super::layout::{ATTRS, Layout};
@@ -52,7 +53,7 @@ pub(super) async fn row_groups(
 }
 
 fn telling_tokens(term: &Term) -> Vec<Token> {
-    let mut tokens = if term.target == Target::Fixed("seq") { Vec::new() } else { term.check.tokens() };
+    let mut tokens = if term.target.is(FixedColumn::Seq) { Vec::new() } else { term.check.tokens() };
     tokens.sort_by_key(|token| std::cmp::Reverse((token.length_class(), *token)));
     tokens.dedup();
     tokens.truncate(TOKENS_PER_TERM);

@@ -178,3 +178,14 @@ async fn a_file_that_an_editor_replaced_with_a_smaller_one_keeps_its_new_lines()
     fixture.ingest("app.log", lines(11_000) + "new\n").await.unwrap();
     assert!(fixture.rows().await.contains(&(11_001, "new".into())));
 }
+
+#[tokio::test]
+async fn text_that_was_read_before_a_truncation_is_not_filed_under_the_new_log() {
+    let fixture = Fixture::new();
+    let path = fixture.folder.path().join("app.log");
+    std::fs::write(&path, "new\n").unwrap();
+    let transformer = Arc::new(Transformer::new(&Source::default()).unwrap());
+    let registry = super::registry::Registry::new(fixture.lake.clone(), transformer);
+    let identified = registry.identify(silt_logfile::Found::at(path).unwrap(), b"old".to_vec()).await;
+    assert!(identified.is_err_and(|error| error.to_string().contains("ingest it again")));
+}

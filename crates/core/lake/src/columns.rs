@@ -10,20 +10,6 @@ use silt_row::FixedColumn;
 use crate::naming::{looks_like_data, natural_name};
 use crate::{LakeError, Result, SourceLake};
 
-/// The columns that every table starts with, and their types in Glue.
-pub const FIXED_COLUMNS: [(&str, &str); 11] = [
-    ("ts", "timestamp"),
-    ("ts_ns", "int"),
-    ("ts_guessed", "boolean"),
-    ("host", "string"),
-    ("service", "string"),
-    ("level", "string"),
-    ("message", "string"),
-    ("parse_error", "string"),
-    ("origin", "string"),
-    ("seq", "bigint"),
-    ("attrs", "map<string,string>"),
-];
 /// SQL engines show a file's day as a column of this name.
 const PARTITION_KEY: &str = "dt";
 const DEFAULT_CAP: usize = 500;

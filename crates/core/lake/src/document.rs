@@ -23,6 +23,15 @@ struct Stamp {
     format: u32,
 }
 
+/// How a conditional write ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Race {
+    /// What this call wrote is stored.
+    Won,
+    /// Another write came first.
+    Lost,
+}
+
 impl SourceLake {
     /// Reads the document at `key` and its version, or `None` if there is none.
     pub async fn read<T: DeserializeOwned>(&self, key: &str) -> Result<Option<(T, Version)>> {
@@ -71,13 +80,13 @@ impl SourceLake {
         Ok(self.store.put(key, bytes, mode).await?)
     }
 
-    /// Writes a document unless there is one. Returns true if this call wrote it.
+    /// Writes a document unless there is one.
     ///
-    /// False does not prove that there was a rival: a retried request can find its own first attempt.
-    pub async fn write_once<T: Serialize>(&self, key: &str, body: &T) -> Result<bool> {
+    /// [`Race::Lost`] does not prove that there was a rival: a retried request can find its own first attempt.
+    pub async fn write_once<T: Serialize>(&self, key: &str, body: &T) -> Result<Race> {
         match self.write(key, body, PutMode::IfAbsent).await {
-            Err(error) if error.is_conflict() => Ok(false),
-            other => other.map(|_| true),
+            Err(error) if error.is_conflict() => Ok(Race::Lost),
+            other => other.map(|_| Race::Won),
         }
     }
 

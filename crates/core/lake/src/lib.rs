@@ -45,9 +45,9 @@ mod settings;
 mod withdrawn;
 
 pub use clock::{Clock, days, has_waited, is_from_a_wrong_clock, system_clock};
-pub use columns::{Column, Columns, FIXED_COLUMNS};
+pub use columns::{Column, Columns};
 pub use data_file::{DataFile, FileName, NotADataFile, Stage};
-pub use document::FORMAT;
+pub use document::{FORMAT, Race};
 pub use error::{LakeError, Result};
 pub use inputs::{Backlog, Committed, NO_HOUR, RawObject, Scan};
 pub use layout::{SourceLake, known_sources};

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use silt_store::{Listing, PutMode, Version};
 
-use crate::{NO_HOUR, Partition, Result, SourceLake};
+use crate::{NO_HOUR, Partition, Race, Result, SourceLake};
 
 /// Which files make up a source's table, and which objects of `raw/` they already hold.
 ///
@@ -189,18 +189,23 @@ impl SourceLake {
 
     /// Replaces the manifest that `snapshot` read with `next`, and tells whether that worked.
     /// Either way `snapshot` is then current.
-    pub async fn swap(&self, snapshot: &mut Snapshot, next: Manifest) -> Result<bool> {
+    pub async fn swap(&self, snapshot: &mut Snapshot, next: Manifest) -> Result<Race> {
         debug_assert_eq!(next.version, snapshot.manifest.version + 1);
         match self.write(&self.manifest_key(), &next, PutMode::replacing(snapshot.stored.clone())).await {
             Ok(version) => {
                 *snapshot = Snapshot { manifest: next, stored: Some(version) };
-                Ok(true)
+                Ok(Race::Won)
             }
             Err(error) => {
                 // The write may have succeeded and only its reply been lost.
                 *snapshot = self.snapshot().await?;
-                let won = snapshot.manifest == next;
-                if won || error.is_conflict() { Ok(won) } else { Err(error) }
+                if snapshot.manifest == next {
+                    Ok(Race::Won)
+                } else if error.is_conflict() {
+                    Ok(Race::Lost)
+                } else {
+                    Err(error)
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::tz::Offset;
 use silt_lake::{Result, SourceLake};
-use silt_parquet::TableFile;
+use silt_parquet::{TableError, TableFile};
 
 const DAYS: i64 = 7;
 
@@ -38,7 +38,10 @@ impl DailyVolume {
         let files = lake.partition_files(&manifest, last).await?;
         let Some(file) = files.iter().max_by_key(|file| file.size) else { return Ok(None) };
         let summary = TableFile::summary_of(&lake.store, &file.key, file.size).await;
-        let summary = summary.map_err(|error| lake.damaged(&file.key, error))?;
+        let summary = summary.map_err(|error| match error {
+            TableError::Store(error) => error.into(),
+            other => lake.damaged(&file.key, other),
+        })?;
         Ok(Some(Self {
             rows: week.iter().map(|(_, day)| day.rows as f64).sum::<f64>() / days,
             stored_bytes: week.iter().map(|(_, day)| day.bytes as f64).sum::<f64>() / days,

@@ -1,6 +1,6 @@
 //! The swaps by which a run changes the manifest, and opens and closes plans.
 
-use silt_lake::{Manifest, OpenPlan, Snapshot};
+use silt_lake::{Manifest, OpenPlan, Race, Snapshot};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::context::Context;
@@ -36,8 +36,10 @@ impl<'a> ManifestWriter<'a> {
 
     /// Replaces the manifest with `next`, or fails with [`CompactError::Overtaken`] if a rival changed it first.
     pub(crate) async fn swap(&mut self, next: Manifest) -> Result<()> {
-        let has_won = self.context.lake.swap(&mut self.snapshot, next).await?;
-        if has_won { Ok(()) } else { Err(CompactError::Overtaken) }
+        match self.context.lake.swap(&mut self.snapshot, next).await? {
+            Race::Won => Ok(()),
+            Race::Lost => Err(CompactError::Overtaken),
+        }
     }
 
     /// Stores `plan` and opens it. The swap fails if anything has changed since the manifest was read,

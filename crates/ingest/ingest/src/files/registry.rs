@@ -61,7 +61,9 @@ impl Registry {
         let file = off_thread(move || Candidate::open(to_open)).await.map_err(unreadable)?;
         // A rotation that truncates the file between the two reads would file the old text under the new log.
         if !file.head.starts_with(first_line) {
-            return Err(unreadable(io::Error::other("it was rotated just as it was opened: ingest it again")));
+            return Err(unreadable(io::Error::other(
+                "it was rotated just as it was opened: ingest it again",
+            )));
         }
         let mut lookup = Lookup { head: Fingerprint::of(&file.head), file, first_line: first_line.to_vec() };
         let buckets = self.buckets_for(&lookup).await?;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures::channel::mpsc;
 use futures::{StreamExt, TryStreamExt, stream};
 use silt_lake::quarantine::{self, Kind, Note};
-use silt_lake::{Manifest, RawObject, SourceLake, Stage};
+use silt_lake::{Manifest, Race, RawObject, SourceLake, Stage};
 use silt_parquet::WrittenFile;
 use silt_store::{ErrorKind, off_thread};
 
@@ -79,7 +79,7 @@ pub(crate) async fn give_up(
 /// Proposes an outcome, and returns the one that came first.
 async fn settle(lake: &SourceLake, request: &TaskRequest, proposal: &TaskReport) -> Result<TaskReport> {
     let key = request.marker(lake, "outcome");
-    let outcome = if lake.write_once(&key, proposal).await? {
+    let outcome = if lake.write_once(&key, proposal).await? == Race::Won {
         Some(proposal.clone())
     } else {
         lake.read(&key).await?.map(|(outcome, _version)| outcome)

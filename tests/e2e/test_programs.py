@@ -77,6 +77,8 @@ def test_a_shipper_without_the_config_never_skips_the_program(local):
     (local.folder / "silt.yaml").unlink()
     assert "needs the silt.yaml" in local.silt(*SHIP, status=1)
     local.configure()
+    assert "this silt.yaml lacks" in local.silt(*SHIP, status=1)
+    assert "this silt.yaml lacks" in local.silt("ingest", "--source", "app", "app.log", status=1)
     local.silt("compact")
     (local.folder / "silt.yaml").unlink()
     assert "sent 22 B" in local.silt(*SHIP)

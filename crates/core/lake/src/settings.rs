@@ -45,6 +45,12 @@ impl SourceLake {
         Ok(self.read_settings().await?.0)
     }
 
+    /// Whether a stored record says that the source has a program. Where nothing is known, this is false.
+    pub async fn is_program_recorded(&self) -> Result<bool> {
+        let stored = self.read_or(&self.state_key(NAME), RecordedSettings::default()).await?;
+        Ok(stored.is_some_and(|(settings, _)| settings.has_program))
+    }
+
     /// Applies `change` by compare-and-swap, and returns the result.
     pub async fn change_settings(
         &self,

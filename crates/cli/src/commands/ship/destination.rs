@@ -79,7 +79,8 @@ impl Destination {
     /// An outage is no reason not to start, since each delivery checks again.
     pub(super) async fn check_config(&self) -> Result<()> {
         if let Self::Lake(writer) = self
-            && let Err(error @ IngestError::NeedsConfig(_)) = writer.check_program().await
+            && let Err(error @ (IngestError::NeedsConfig(_) | IngestError::OutdatedConfig(_))) =
+                writer.check_program().await
         {
             return Err(error.into());
         }

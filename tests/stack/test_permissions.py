@@ -37,7 +37,8 @@ def test_each_function_has_a_role_of_its_own_and_only_the_compactor_can_delete(l
     for folder, expected in [
         ("raw", ["compactor"]),
         ("tables", ["compactor"]),
-        ("quarantine", []),
+        ("quarantine", ["compactor"]),
+        ("original", ["compactor"]),
         ("docker", []),
     ]:
         call = Call("s3:DeleteObject", f"arn:aws:s3:::{lake.bucket}/{lake.prefix}{folder}/app/object")

@@ -27,7 +27,7 @@ s3_gets: 104
 
 # What it costs whatever the volume.
 raw_days: 3.25
-stack_per_month: 3.81                  # alarms, schedules and polling
+stack_per_month: 3.82                  # alarms, schedules and polling
 source_per_month: 2.20                 # its metrics, and the runs and requests that even a trickle causes
 
 # CloudWatch Logs, standard class.

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use silt_query::Query;
+use silt_query::Filter;
 
 use crate::error::{BrokenRule, require};
 use crate::{Config, Name};
@@ -124,7 +124,7 @@ impl Config {
 impl Forward {
     fn check(&self, key: &str, config: &Config) -> Result<(), BrokenRule> {
         if let Some(filter) = &self.filter {
-            Query::parse(filter).map_err(|error| BrokenRule::new(key, format!("filter: {error}")))?;
+            Filter::parse(filter).map_err(|error| BrokenRule::new(key, format!("filter: {error}")))?;
         }
         match (&self.opensearch, &self.cloudwatch, &self.kafka) {
             (Some(opensearch), None, None) => opensearch.check(key),

@@ -45,7 +45,7 @@ fn queries_that_match() {
         nothing OR orders AND NOT nothing
         status:(200 OR 503) NOT(nothing OR neither)"#;
     for query in queries.lines() {
-        assert!(Query::parse(query).unwrap().matches(&row()), "{query}");
+        assert!(Filter::parse(query).unwrap().matches(&row()), "{query}");
     }
 }
 
@@ -59,13 +59,13 @@ fn queries_that_do_not() {
         "NOT orders OR nothing",
         "(orders OR x) nothing",
     ]) {
-        assert!(!Query::parse(query).unwrap().matches(&row()), "{query}");
+        assert!(!Filter::parse(query).unwrap().matches(&row()), "{query}");
     }
 }
 
 #[test]
 fn a_syntax_error_points_at_its_place() {
-    let error = Query::parse("é AND (status>=abc)").unwrap_err().to_string();
+    let error = Filter::parse("é AND (status>=abc)").unwrap_err().to_string();
     assert_eq!(error, "expected a number\n  é AND (status>=abc)\n                 ^");
     let deep = "(".repeat(1000);
     let faults = [
@@ -81,7 +81,7 @@ fn a_syntax_error_points_at_its_place() {
         (&deep, "nest at most"),
     ];
     for (query, problem) in faults {
-        assert!(Query::parse(query).unwrap_err().problem.contains(problem), "{query}");
+        assert!(Filter::parse(query).unwrap_err().problem.contains(problem), "{query}");
     }
 }
 
@@ -98,12 +98,12 @@ fn a_value_has_the_tokens_of_all_that_it_passes_and_bulk_checks_agree() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut passed = 0;
     for _ in 0..2000 {
-        _ = Query::parse(&random_text(&mut random, 12));
+        _ = Filter::parse(&random_text(&mut random, 12));
         let values: Vec<String> = (0..20).map(|_| random_text(&mut random, 90)).collect();
         let part: String = values[0].chars().skip(random.usize(..60)).take(random.usize(1..14)).collect();
         let start = random.choice(["", "*"]).unwrap();
         let end = random.choice(["", "*"]).unwrap();
-        let query = Query::parse(&format!("message:{start}{}{end}", quote(&part))).unwrap();
+        let query = Filter::parse(&format!("message:{start}{}{end}", quote(&part))).unwrap();
         let check = &query.expr.terms()[0].check;
 
         let mut text = String::new();

@@ -1,0 +1,110 @@
+//! A parsed filter, and what it means for one row.
+
+use silt_row::Row;
+
+use crate::{Check, Names, QueryError, Target};
+
+/// One condition, such as `status>=500`. A row meets it if any value at the target passes the check.
+#[derive(Clone, Debug)]
+pub struct Term {
+    /// Where in a row to look.
+    pub target: Target,
+    /// What a value there must be like.
+    pub check: Check,
+    /// The byte of the query at which the term begins, for error messages.
+    pub at: usize,
+}
+
+/// Terms, combined by AND, OR and NOT.
+#[derive(Clone, Debug)]
+pub enum Expr {
+    /// Every part matches. With no parts, every row matches.
+    All(Vec<Expr>),
+    /// At least one part matches. With no parts, no row matches.
+    Any(Vec<Expr>),
+    /// The part does not match.
+    Not(Box<Expr>),
+    /// A single condition.
+    Term(Term),
+}
+
+impl Expr {
+    /// Whether `row` satisfies the expression.
+    pub fn matches(&self, row: &Row) -> bool {
+        match self {
+            Self::All(parts) => parts.iter().all(|part| part.matches(row)),
+            Self::Any(parts) => parts.iter().any(|part| part.matches(row)),
+            Self::Not(part) => !part.matches(row),
+            Self::Term(term) => term.target.any_value(row, |value| term.check.passes(value)),
+        }
+    }
+
+    /// Every term, in the order of the query, including those under a NOT.
+    pub fn terms(&self) -> Vec<&Term> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::terms).collect(),
+            Self::Not(part) => part.terms(),
+            Self::Term(term) => vec![term],
+        }
+    }
+
+    /// The terms that are not under a NOT. Only these are worth highlighting, or looking up in a filter.
+    pub fn wanted_terms(&self) -> Vec<&Term> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::wanted_terms).collect(),
+            Self::Not(_) => Vec::new(),
+            Self::Term(term) => vec![term],
+        }
+    }
+
+    /// Whether a set of rows could hold a match. `may_hold` says whether a term could be true of any of them.
+    ///
+    /// False means that the rows can be skipped. A NOT never allows that: a term that holds for some rows may
+    /// still fail for others.
+    pub fn may_match(&self, may_hold: &impl Fn(&Term) -> bool) -> bool {
+        match self {
+            Self::All(parts) => parts.iter().all(|part| part.may_match(may_hold)),
+            Self::Any(parts) => parts.iter().any(|part| part.may_match(may_hold)),
+            Self::Not(_) => true,
+            Self::Term(term) => may_hold(term),
+        }
+    }
+}
+
+/// A parsed filter, together with its text. It chooses rows, and has no pipes.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// What a row must satisfy.
+    pub expr: Expr,
+    text: String,
+}
+
+impl Filter {
+    /// Parses Silt's search syntax. An empty filter matches every row.
+    pub fn parse(text: &str) -> Result<Self, QueryError> {
+        Ok(Self { expr: crate::parse::parse(text)?, text: text.to_owned() })
+    }
+
+    /// The filter as it was written.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether `row` is one that the filter asks for.
+    pub fn matches(&self, row: &Row) -> bool {
+        self.expr.matches(row)
+    }
+
+    /// The names of fields that the filter uses.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.expr.terms().into_iter().filter_map(|term| match &term.target {
+            Target::Field(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The filter with each name replaced by what it means in one source.
+    pub fn resolved(&self, names: &Names) -> Self {
+        Self { expr: names.resolve(&self.expr), text: self.text.clone() }
+    }
+}

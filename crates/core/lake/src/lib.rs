@@ -52,7 +52,7 @@ pub use error::{LakeError, Result};
 pub use inputs::{Backlog, Committed, NO_HOUR, RawObject, Scan};
 pub use layout::{SourceLake, known_sources};
 pub use manifest::{InputList, Manifest, OpenPlan, Retired, RetiredItem, Revivable, Snapshot};
-pub use naming::looks_like_data;
+pub use naming::{looks_like_data, natural_name};
 pub use partition::{Partition, end_of_day};
 pub use raw_rows::{NotRows, RawRows};
 pub use records::{GlueRecord, RunRecord};

@@ -40,7 +40,7 @@ fn is_id(word: &str) -> bool {
 
 /// The name that a field's column gets unless it is taken. Case is only folded, so that
 /// `SELECT userId` finds the field `userId`.
-pub(crate) fn natural_name(field: &str) -> String {
+pub fn natural_name(field: &str) -> String {
     let words = field.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut name = words.collect::<Vec<_>>().join("_").to_ascii_lowercase();
     name.truncate(MAX_FIELD_LENGTH);

@@ -4,8 +4,8 @@
 //! [`write_files`] then turns them into columns, and gives one [`WrittenFile`] for each UTC day.
 //!
 //! To read, open a [`TableFile`] in a store. Each of its [`RowGroup`]s fetches only the columns and pages
-//! that are asked for, as Arrow batches, and [`BatchRows`] makes rows of a batch again. A file's [`Summary`]
-//! and [`WordLookup`] tell what it holds without reading any rows.
+//! that are asked for, as Arrow batches, and [`BatchRows`] makes rows of a batch again. A file's [`Summary`],
+//! [`WordLookup`] and [`Tallies`] tell what it holds without reading any rows.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -47,6 +47,7 @@ mod checksums;
 mod read;
 mod sort;
 mod summary;
+mod tally;
 mod typed;
 mod word_filter;
 mod write;
@@ -57,12 +58,13 @@ use jiff::tz::Offset;
 use rayon::iter::{FromParallelIterator, IntoParallelIterator, ParallelIterator};
 
 pub use read::file::TableFile;
-pub use read::row_group::{Batches, RowGroup, Strings};
+pub use read::row_group::{Batches, PageIndex, RowGroup, Strings};
 pub use read::rows::BatchRows;
 pub use sort::external_sort::{ExternalSort, SortKey, Sorted};
 pub use sort::sorter::{Pushed, Sorter};
 pub use summary::Summary;
-pub use typed::write_value;
+pub use tally::{TALLY_STEP_MILLIS, Tallies, Tally, TallyEntry};
+pub use typed::{convert, data_type, round_trips, write_value};
 pub use word_filter::WordLookup;
 pub use write::encoding::Effort;
 pub use write::writer::{Duplicates, WrittenFile, write_files};

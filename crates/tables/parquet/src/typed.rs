@@ -14,7 +14,8 @@ use silt_config::ColumnType;
 /// With no zone, as Hive's and Athena's `timestamp` has none. The values are UTC.
 pub(crate) const TIMESTAMP: DataType = DataType::Timestamp(TimeUnit::Millisecond, None);
 
-pub(crate) fn data_type(kind: ColumnType) -> DataType {
+/// How Arrow holds a column of this type.
+pub fn data_type(kind: ColumnType) -> DataType {
     match kind {
         ColumnType::String => DataType::Utf8,
         ColumnType::Int => DataType::Int32,
@@ -62,7 +63,7 @@ pub(crate) fn fits(kind: ColumnType, text: &str) -> bool {
 }
 
 /// Whether `text` fits, and [`write_value`] gives it back letter for letter. `1.50` and `007` do not come back.
-pub(crate) fn round_trips(kind: ColumnType, text: &str) -> bool {
+pub fn round_trips(kind: ColumnType, text: &str) -> bool {
     let is_plain_whole_number =
         || matches!(text.as_bytes(), [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
     match kind {
@@ -90,8 +91,8 @@ fn time_at(millis: i64) -> Timestamp {
     Timestamp::from_millisecond(millis).unwrap_or_default()
 }
 
-/// What does not fit becomes NULL.
-pub(crate) fn convert(kind: ColumnType, texts: StringArray) -> ArrayRef {
+/// `texts` as a column of type `kind`. What does not fit becomes NULL.
+pub fn convert(kind: ColumnType, texts: StringArray) -> ArrayRef {
     fn each<T, A: FromIterator<Option<T>> + Array + 'static>(
         texts: &StringArray,
         parse: fn(&str) -> Option<T>,

@@ -3,206 +3,308 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, MapArray, RecordBatch};
+use arrow::array::{ArrayRef, AsArray, BooleanBufferBuilder, RecordBatch, UInt32Array};
 use arrow::buffer::BooleanBuffer;
-use arrow::datatypes::TimestampMillisecondType;
+use arrow::datatypes::{TimestampMillisecondType, UInt32Type};
 use parquet::arrow::arrow_reader::RowSelection;
-use silt_config::ColumnType;
-use silt_parquet::{BatchRows, Batches, Result, RowGroup, Strings, write_value};
-use silt_query::{Expr, Target};
+use silt_parquet::{BatchRows, PageIndex, RowGroup, Strings, TableError};
+use silt_query::Expr;
 use silt_row::{FixedColumn, Row};
-use silt_store::off_thread;
 
-use super::Scanner;
 use super::evaluate::Evaluator;
-use super::layout::{ATTRS, Layout};
-use crate::job::{Found, Mode};
-use crate::{Stats, hits};
+use super::from_rows::JsonRows;
+use super::job::POSITION;
+use super::layout::Layout;
+use super::prune::Matches;
+use super::schedule::{Step, compute};
+use super::{BUDGET_BYTES, Output, Scanned, Scanner, conform, from_columns};
+use crate::arrays::{batch_of, column, with_columns};
+use crate::{Result, SearchError, Stats};
 
+const TS: &str = FixedColumn::Ts.name();
 /// A condition whose columns are this many times the size of those before it waits for their answer.
-const STAGE_RATIO: i64 = 4;
+const STAGE_RATIO: u64 = 4;
+/// Fetching this much takes about as long as waiting for one more request.
+const BYTES_PER_WAIT: u64 = 1 << 20;
+/// A search for the newest rows mostly ends early, so it has only about this many large row groups under way.
+const GROUPS_AHEAD_OF_NEWEST: u64 = 8;
+/// About what the late outputs take for one row, and at most for a row group, when they include whole rows.
+const BYTES_PER_LATE_ROW: u64 = 1 << 10;
+const MAX_LATE_BYTES: u64 = 80 << 20;
 
-pub(super) async fn scan(scanner: &Arc<Scanner>, layout: &Arc<Layout>, mut group: RowGroup) -> Result<Found> {
-    let times = scanner.times();
-    let mut rows = group.rows_around(&times).await?;
-    let stats = Stats { row_groups_read: u64::from(rows.selects_any()), ..Stats::default() };
-    for (conditions, columns) in stages(&scanner.query.expr, layout, &group) {
-        // With no column at all there would be no batches to count the rows by.
-        let wanted = |name: &str| {
-            columns.contains(name) || (columns.is_empty() && name == FixedColumn::TsGuessed.name())
-        };
-        let (batches, layout) = (group.read(rows.clone(), wanted, Strings::AsStored).await?, layout.clone());
-        let passing = off_thread(move || {
-            let (mut evaluator, all) = (Evaluator::new(&layout), Expr::All(conditions));
-            decoded(batches)
-                .map(|batch| Ok(BooleanArray::new(evaluator.matches(&all, &batch?), None)))
-                .collect::<Result<Vec<_>>>()
+/// Conditions that are checked together, and the columns that they read.
+struct FilterStage {
+    conditions: Vec<Expr>,
+    columns: BTreeSet<String>,
+}
+
+struct GroupScan {
+    scanner: Arc<Scanner>,
+    key: Arc<str>,
+    layout: Arc<Layout>,
+    group: RowGroup,
+    /// The rows that are still in the running.
+    rows: RowSelection,
+}
+
+pub(super) fn step(
+    scanner: Arc<Scanner>,
+    key: Arc<str>,
+    layout: Arc<Layout>,
+    group: RowGroup,
+    matches: Matches,
+) -> Step<Step<Scanned>> {
+    let scan = GroupScan { scanner, key, layout, group, rows: RowSelection::default() };
+    let filter_columns = scan.layout.columns_of_filter(&scan.scanner.filter(), &scan.group);
+    let early_columns = scan.columns_for(&scan.scanner.job.early);
+    let mut bytes = scan.group.bytes_to_fetch(|name| filter_columns.contains(name) || early_columns.contains(name));
+    if scan.scanner.job.newest.is_some() {
+        let whole = scan.group.bytes_to_fetch(|_| true);
+        bytes = bytes.max((whole * GROUPS_AHEAD_OF_NEWEST).min(BUDGET_BYTES / GROUPS_AHEAD_OF_NEWEST));
+    }
+    Step::new(bytes, scan.first_half(matches))
+}
+
+impl GroupScan {
+    fn in_file(&self) -> impl Fn(TableError) -> SearchError + Clone + use<> {
+        let scanner = self.scanner.clone();
+        let key = self.key.clone();
+        move |error| scanner.in_file(&key, error)
+    }
+
+    fn columns_for(&self, outputs: &[Output]) -> BTreeSet<String> {
+        let names = &self.scanner.meanings.names;
+        outputs.iter().flat_map(|output| self.layout.columns_for(output, names, &self.group)).collect()
+    }
+
+    async fn first_half(mut self, matches: Matches) -> Result<Step<Scanned>> {
+        let times = self.scanner.times();
+        if !self.group.overlaps(&times) {
+            return Ok(Step::done(Scanned::default()));
+        }
+        let stages = self.filter_stages();
+        self.prefetch(&stages, matches).await?;
+        self.rows = self.group.rows_known_around(&times);
+        let stats = Stats { row_groups_read: u64::from(self.rows.selects_any()), ..Stats::default() };
+        for stage in stages {
+            self.apply(stage).await?;
+        }
+        if !self.group.lies_within(&times) {
+            self.keep_times_in(times).await?;
+        }
+        if !self.rows.selects_any() {
+            return Ok(Step::done(Scanned { stats, ..Scanned::default() }));
+        }
+
+        let job = self.scanner.job.clone();
+        let read = self.read_outputs(&job.early).await?;
+        let scanner = self.scanner.clone();
+        let early = compute(move || {
+            let mut batch = read()?;
+            if scanner.job.late.is_empty() {
+                return conform(&scanner.keep_newest(scanner.job.run_stages(batch)?)?);
+            }
+            let positions: ArrayRef = Arc::new(UInt32Array::from_iter_values(0..batch.num_rows() as u32));
+            batch = with_columns(&batch, [(POSITION.to_owned(), positions)])?;
+            scanner.keep_newest(scanner.job.run_stages(batch)?)
         });
-        rows = narrow(rows, &passing.await?);
+        let early = early.await?;
+        let mut bytes = early.get_array_memory_size() as u64;
+        if job.late.is_empty() {
+            return Ok(Step { bytes, ..Step::done(Scanned { batches: vec![early], stats, ..Scanned::default() }) });
+        }
+        let stored = self.group.metadata().compressed_size() as u64;
+        bytes += stored + (early.num_rows() as u64 * BYTES_PER_LATE_ROW).min(MAX_LATE_BYTES);
+        Ok(Step::new(bytes, async move {
+            let batches = self.second_half(early).await?.into_iter().collect();
+            Ok(Scanned { batches, stats, ..Scanned::default() })
+        }))
     }
 
-    let limit = if let Mode::Rows { limit } = scanner.job.mode {
-        limit.filter(|limit| rows.row_count() > *limit)
-    } else {
-        None
-    };
-    let mut millis = Vec::new();
-    if !group.lies_within(&times) || limit.is_some() || matches!(scanner.job.mode, Mode::Times(_)) {
-        let batches = group.read(rows.clone(), |name| name == FixedColumn::Ts.name(), Strings::Views).await?;
-        millis = off_thread(move || read_millis(batches)).await?;
-        let times = limit
-            .and_then(|limit| nth_newest(&millis, *times.end(), limit))
-            .unwrap_or_default()
-            .max(*times.start())..=*times.end();
-        let passing = BooleanBuffer::collect_bool(millis.len(), |index| times.contains(&millis[index]));
-        rows = narrow(rows, &[BooleanArray::new(passing, None)]);
-        millis.retain(|time| times.contains(time));
+    /// Adds the late outputs to the rows that are left in `batch`.
+    async fn second_half(mut self, mut batch: RecordBatch) -> Result<Option<RecordBatch>> {
+        let job = self.scanner.job.clone();
+        if job.newest.is_some() {
+            batch = self.scanner.drop_before(*self.scanner.times().start(), &batch)?;
+        }
+        if batch.num_rows() == 0 {
+            return Ok(None);
+        }
+        let mut kept = BooleanBufferBuilder::new(self.rows.row_count());
+        kept.append_n(self.rows.row_count(), false);
+        for position in column(&batch, POSITION).as_primitive::<UInt32Type>().values() {
+            kept.set_bit(*position as usize, true);
+        }
+        self.narrow(kept.finish());
+
+        let (whole, parts): (Vec<Output>, Vec<Output>) =
+            job.late.iter().cloned().partition(|output| matches!(output, Output::Row));
+        // Whole rows go first, since that fetches all that the other outputs need.
+        if !whole.is_empty() {
+            batch = with_columns(&batch, [(Output::Row.id(), self.read_whole_rows().await?)])?;
+        }
+        let read = self.read_outputs(&parts).await?;
+        let joined = compute(move || {
+            let late = read()?;
+            conform(&with_columns(&batch, parts.iter().map(Output::id).zip(late.columns().iter().cloned()))?)
+        });
+        joined.await.map(Some)
     }
 
-    let mut found = Found { matches: rows.row_count() as u64, stats, ..Found::default() };
-    let (scanner, layout) = (scanner.clone(), layout.clone());
-    match (&scanner.job.mode, scanner.counted.clone()) {
-        (Mode::Times(step), _) => {
-            for run in millis.chunk_by(|a, b| a / step == b / step) {
-                *found.times.entry(run[0] / step * step).or_default() += run.len() as u64;
-            }
-            Ok(found)
-        }
-        (Mode::Rows { .. }, _) => {
-            let batches = group.read(rows, |_| true, Strings::Views).await?;
-            off_thread(move || read_hits(&scanner, batches).map(|hits| Found { hits, ..found })).await
-        }
-        (Mode::CountBy(_), targets) => {
-            let columns = targets.iter().flat_map(|target| layout.columns(target, &group));
-            let columns: BTreeSet<String> = columns.map(String::from).collect();
-            let batches = if columns.is_empty() {
-                None
+    /// Fetches in one round what is sure to be read, and whatever else is cheaper to fetch than to wait for.
+    async fn prefetch(&mut self, stages: &[FilterStage], matches: Matches) -> Result<()> {
+        let job = &self.scanner.job;
+        let is_cut_by_time = !self.group.lies_within(&self.scanner.times());
+        let time_column = BTreeSet::from_iter(is_cut_by_time.then(|| TS.to_owned()));
+        let outputs = [self.columns_for(&job.early), self.columns_for(&job.late)];
+        let in_turn = [&time_column].into_iter().chain(stages.iter().map(|stage| &stage.columns)).chain(&outputs);
+
+        let mut wanted: BTreeSet<String> = BTreeSet::new();
+        let mut page_index = PageIndex::Skip;
+        for columns in in_turn {
+            let so_far = self.group.bytes_to_fetch(|name| wanted.contains(name));
+            let more = self.group.bytes_to_fetch(|name| columns.contains(name) && !wanted.contains(name));
+            if wanted.is_empty() || more <= BYTES_PER_WAIT.max(so_far) || matches == Matches::Located {
+                wanted.extend(columns.iter().cloned());
             } else {
-                group.read(rows, |name| columns.contains(name), Strings::Views).await?
-            };
-            off_thread(move || {
-                decoded(batches).try_for_each(|batch| {
-                    batch.map(|batch| count_values(&batch, &targets, &layout, &mut found))
-                })?;
-                Ok(found)
-            })
-            .await
+                page_index = PageIndex::Fetch;
+                break;
+            }
         }
-        (Mode::Count, _) => Ok(found),
-    }
-}
-
-fn decoded(batches: Option<Batches>) -> impl Iterator<Item = Result<RecordBatch>> {
-    batches.into_iter().flatten().map(|batch| Ok(batch?))
-}
-
-fn narrow(rows: RowSelection, passing: &[BooleanArray]) -> RowSelection {
-    if rows.selects_any() { rows.and_then(&RowSelection::from_filters(passing)) } else { rows }
-}
-
-/// The conditions that must all hold, in groups from the cheapest to read, each with its columns.
-fn stages(expr: &Expr, layout: &Layout, group: &RowGroup) -> Vec<(Vec<Expr>, BTreeSet<String>)> {
-    let conditions = if let Expr::All(parts) = expr { &parts[..] } else { std::slice::from_ref(expr) };
-    let costed = conditions.iter().map(|condition| {
-        let columns = condition.terms().into_iter().flat_map(|term| layout.columns(&term.target, group));
-        let columns: BTreeSet<String> = columns.map(String::from).collect();
-        (
-            columns.iter().filter_map(|name| group.chunk(name)).map(|chunk| chunk.compressed_size()).sum(),
-            condition,
-            columns,
-        )
-    });
-    let mut costed: Vec<(i64, _, _)> = costed.collect();
-    costed.sort_by_key(|(bytes, ..)| *bytes);
-    let together = costed.chunk_by(|(before, ..), (bytes, ..)| *bytes <= before * STAGE_RATIO);
-    together
-        .map(|stage| {
-            let conditions = stage.iter().map(|(_, condition, _)| (*condition).clone()).collect();
-            (conditions, stage.iter().flat_map(|(.., columns)| columns.iter().cloned()).collect())
-        })
-        .collect()
-}
-
-fn read_millis(batches: Option<Batches>) -> Result<Vec<i64>> {
-    let mut millis = Vec::new();
-    for batch in decoded(batches) {
-        millis.extend_from_slice(batch?.column(0).as_primitive::<TimestampMillisecondType>().values());
-    }
-    Ok(millis)
-}
-
-/// The time of the `count`th newest row that is not after `end`, if there are that many.
-fn nth_newest(millis: &[i64], end: i64, count: usize) -> Option<i64> {
-    let mut times: Vec<i64> = millis.iter().copied().filter(|time| *time <= end).collect();
-    let index = times.len().checked_sub(count.max(1))?;
-    Some(*times.select_nth_unstable(index).1)
-}
-
-fn read_hits(scanner: &Scanner, batches: Option<Batches>) -> Result<Vec<u8>> {
-    let (mut found, mut row) = (Vec::new(), Row::default());
-    for batch in decoded(batches) {
-        let batch = batch?;
-        let rows = BatchRows::new(&batch, &scanner.columns)?;
-        for index in 0..batch.num_rows() {
-            rows.fill(index, &mut row)?;
-            hits::push(&mut found, &row);
+        if is_cut_by_time {
+            page_index = PageIndex::Fetch;
         }
+        self.group.prefetch(|name| wanted.contains(name), page_index).await.map_err(self.in_file())
     }
-    Ok(found)
-}
 
-/// Counts each row's value of the first of `targets` that it has.
-fn count_values(batch: &RecordBatch, targets: &[Target], layout: &Layout, found: &mut Found) {
-    let sources: Vec<_> = targets.iter().map(|target| ValueSource::of(target, layout, batch)).collect();
-    let mut text = String::new();
-    for row in 0..batch.num_rows() {
-        text.clear();
-        if sources.iter().any(|source| source.write_value(row, &mut text)) {
-            found.count_value(&text);
-        }
-    }
-}
-
-/// Where a batch has the values of one target.
-struct ValueSource<'a> {
-    /// The map `attrs`, and the field's name in it.
-    attribute: Option<(&'a MapArray, &'a str)>,
-    columns: Vec<(&'a ArrayRef, ColumnType)>,
-}
-
-impl<'a> ValueSource<'a> {
-    fn of(target: &'a Target, layout: &Layout, batch: &'a RecordBatch) -> Self {
-        let mut source = Self { attribute: None, columns: Vec::new() };
-        let mut add_column = |name: &str, kind| {
-            source.columns.extend(batch.column_by_name(name).map(|values| (values, kind)));
+    /// The conditions that must all hold, in stages from the cheapest to read.
+    fn filter_stages(&self) -> Vec<FilterStage> {
+        let conditions = match self.scanner.filter() {
+            Expr::All(parts) => parts,
+            only => vec![only],
         };
-        match target {
-            Target::Fixed(name) if target.is(FixedColumn::Seq) => add_column(name, ColumnType::Bigint),
-            Target::Fixed(name) => add_column(name, ColumnType::String),
-            Target::Field(field) => {
-                for column in layout.of_field(field).0 {
-                    add_column(&column.name, column.kind);
+        let mut costed = Vec::new();
+        for condition in conditions {
+            let columns = self.layout.columns_of_filter(&condition, &self.group);
+            let chunks = columns.iter().filter_map(|name| self.group.chunk(name));
+            let bytes: u64 = chunks.map(|chunk| chunk.compressed_size() as u64).sum();
+            costed.push((bytes, FilterStage { conditions: vec![condition], columns }));
+        }
+        costed.sort_by_key(|(bytes, _)| *bytes);
+
+        let mut stages: Vec<FilterStage> = Vec::new();
+        let mut bytes_before = 0;
+        for (bytes, stage) in costed {
+            match stages.last_mut() {
+                Some(last) if bytes <= bytes_before * STAGE_RATIO => {
+                    last.conditions.extend(stage.conditions);
+                    last.columns.extend(stage.columns);
                 }
-                source.attribute = batch.column_by_name(ATTRS).map(|map| (map.as_map(), field.as_str()));
+                _ => stages.push(stage),
             }
-            Target::Anywhere => {}
+            bytes_before = bytes;
         }
-        source
+        stages
     }
 
-    /// Appends the value of `row` to `text`. Returns false if it has none.
-    fn write_value(&self, row: usize, text: &mut String) -> bool {
-        if let Some((map, field)) = self.attribute {
-            let mut entries = map.value_offsets()[row] as usize..map.value_offsets()[row + 1] as usize;
-            if let Some(entry) = entries.find(|entry| map.keys().as_string_view().value(*entry) == field) {
-                text.push_str(map.values().as_string_view().value(entry));
-                return true;
-            }
+    async fn apply(&mut self, FilterStage { conditions, columns }: FilterStage) -> Result<()> {
+        if !self.rows.selects_any() {
+            return Ok(());
         }
-        let Some((values, kind)) = self.columns.iter().find(|(values, _)| values.is_valid(row)) else {
-            return false;
+        let in_file = self.in_file();
+        let count = self.rows.row_count();
+        let batches: Box<dyn Iterator<Item = Result<RecordBatch>> + Send> = if columns.is_empty() {
+            Box::new(std::iter::once(batch_of(count, [])))
+        } else {
+            let read = self.group.read(self.rows.clone(), |name| columns.contains(name), Strings::AsStored);
+            let batches = read.await.map_err(&in_file)?.into_iter().flatten();
+            Box::new(batches.map(move |batch| batch.map_err(|error| in_file(error.into()))))
         };
-        write_value(*kind, values, row, text);
-        true
+        let layout = self.layout.clone();
+        let passing = compute(move || {
+            let all = Expr::All(conditions);
+            let mut evaluator = Evaluator::new(&layout);
+            let mut passing = BooleanBufferBuilder::new(count);
+            for batch in batches {
+                passing.append_buffer(&evaluator.matches(&all, &batch?)?);
+            }
+            Result::Ok(passing.finish())
+        });
+        self.narrow(passing.await?);
+        Ok(())
+    }
+
+    async fn keep_times_in(&mut self, times: std::ops::RangeInclusive<i64>) -> Result<()> {
+        if !self.rows.selects_any() {
+            return Ok(());
+        }
+        let read = self.read_columns(BTreeSet::from([TS.to_owned()])).await?;
+        let passing = compute(move || {
+            let batch = read()?;
+            let millis = column(&batch, TS).as_primitive::<TimestampMillisecondType>().values();
+            Result::Ok(BooleanBuffer::collect_bool(millis.len(), |row| times.contains(&millis[row])))
+        });
+        self.narrow(passing.await?);
+        Ok(())
+    }
+
+    /// `kept` has a bit for each row that is still in the running.
+    fn narrow(&mut self, kept: BooleanBuffer) {
+        if kept.count_set_bits() == kept.len() {
+            return;
+        }
+        let kept = RowSelection::from_boolean_buffer(kept);
+        self.rows = if self.rows.skipped_row_count() == 0 { kept } else { self.rows.and_then(&kept) };
+    }
+
+    /// Fetches `columns` for the rows that are left. Calling the result decodes them.
+    async fn read_columns(&mut self, columns: BTreeSet<String>) -> Result<impl FnOnce() -> Result<RecordBatch> + use<>> {
+        let in_file = self.in_file();
+        let count = self.rows.row_count();
+        let mut decode = None;
+        if !columns.is_empty() {
+            let read = self.group.read_as_one(self.rows.clone(), move |name: &str| columns.contains(name));
+            decode = Some(read.await.map_err(&in_file)?);
+        }
+        Ok(move || match decode.map(|decode| decode()).transpose().map_err(in_file)?.flatten() {
+            Some(batch) => Ok(batch),
+            None => batch_of(count, []),
+        })
+    }
+
+    /// The same for a batch of `outputs`.
+    async fn read_outputs(&mut self, outputs: &[Output]) -> Result<impl FnOnce() -> Result<RecordBatch> + use<>> {
+        let read = self.read_columns(self.columns_for(outputs)).await?;
+        let outputs = outputs.to_vec();
+        let scanner = self.scanner.clone();
+        let layout = self.layout.clone();
+        Ok(move || {
+            let stored = read()?;
+            let mut columns = Vec::new();
+            for output in &outputs {
+                columns.push((output.id(), from_columns::output(output, &scanner, &layout, &stored)?));
+            }
+            batch_of(stored.num_rows(), columns)
+        })
+    }
+
+    async fn read_whole_rows(&mut self) -> Result<ArrayRef> {
+        let in_file = self.in_file();
+        let batches = self.group.read(self.rows.clone(), |_| true, Strings::Views).await.map_err(&in_file)?;
+        let columns = self.scanner.columns.clone();
+        let write = move || {
+            let mut json = JsonRows::default();
+            let mut row = Row::default();
+            for batch in batches.into_iter().flatten() {
+                let batch = batch?;
+                let rows = BatchRows::new(&batch, &columns)?;
+                for index in 0..batch.num_rows() {
+                    rows.fill(index, &mut row)?;
+                    json.push(&row);
+                }
+            }
+            Ok(json)
+        };
+        compute(move || write().map_err(in_file)?.finish()).await
     }
 }

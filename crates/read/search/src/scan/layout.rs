@@ -1,12 +1,15 @@
 //! Which of a file's columns hold the values that a term looks at.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use parquet::file::metadata::ColumnChunkMetaData;
 use silt_config::ColumnType;
 use silt_lake::{Column, Columns};
 use silt_parquet::{Result, RowGroup, TableError, TableFile};
-use silt_query::Target;
+use silt_query::{Expr, Names, Target};
 use silt_row::FixedColumn;
+
+use super::Output;
 
 pub(super) const ATTRS: &str = FixedColumn::Attrs.name();
 
@@ -27,9 +30,9 @@ impl Layout {
             let column = *by_name.get(stored.name()).ok_or_else(unknown)?;
             fields.entry(column.field.clone()).or_default().push(column.clone());
         }
-        fields
-            .values_mut()
-            .for_each(|siblings| siblings.sort_by_key(|column| column.kind != ColumnType::String));
+        for siblings in fields.values_mut() {
+            siblings.sort_by_key(|column| column.kind != ColumnType::String);
+        }
         Ok(Self { fields })
     }
 
@@ -41,25 +44,50 @@ impl Layout {
         }
     }
 
-    /// The columns to read in `group` to know the values at `target`.
-    pub(super) fn columns<'a>(&'a self, target: &'a Target, group: &RowGroup) -> Vec<&'a str> {
-        let names = |field| self.of_field(field).0.iter().map(|column| column.name.as_str());
-        let (mut columns, needs_attrs): (Vec<&str>, _) = match target {
-            Target::Fixed(name) => (vec![name], false),
-            Target::Field(field) => (names(field).collect(), self.of_field(field).1),
-            Target::Anywhere => (
-                self.fields.keys().flat_map(|field| names(field)).chain(Target::FIXED_IN_ANYWHERE).collect(),
-                true,
-            ),
+    /// What `column` holds the values of.
+    pub(super) fn target_of(&self, column: &str) -> Target {
+        match self.fields.values().flatten().find(|known| known.name == column) {
+            Some(known) => Target::Field(known.field.clone()),
+            None => FixedColumn::from_name(column).map_or(Target::Anywhere, Target::Fixed),
+        }
+    }
+
+    /// The columns to read in `group` to know the values at `target`. Those with no values there are left out.
+    pub(super) fn columns<'a>(&'a self, target: &Target, group: &RowGroup) -> Vec<&'a str> {
+        let names = |field: &str| self.of_field(field).0.iter().map(|column| column.name.as_str());
+        let with_attrs = |field: &str| names(field).chain(self.of_field(field).1.then_some(ATTRS)).collect();
+        let mut columns: Vec<&str> = match target {
+            Target::Fixed(column) => vec![column.name()],
+            Target::Field(field) => with_attrs(field),
+            Target::Inside(path) => with_attrs(&path.field),
+            Target::Anywhere => {
+                let fixed = Target::FIXED_IN_ANYWHERE.map(FixedColumn::name);
+                self.fields.keys().flat_map(|field| names(field)).chain(fixed).chain([ATTRS]).collect()
+            }
         };
-        columns.extend(needs_attrs.then_some(ATTRS));
-        columns.retain(|name| {
-            let all_null = |chunk: &parquet::file::metadata::ColumnChunkMetaData| {
-                chunk.statistics().and_then(|statistics| statistics.null_count_opt())
-                    == Some(chunk.num_values() as u64)
-            };
-            !group.chunk(name).is_none_or(all_null)
-        });
+        columns.retain(|name| group.chunk(name).is_some_and(has_values));
         columns
     }
+
+    /// The columns to read in `group` to evaluate `filter`, whose names have been resolved.
+    pub(super) fn columns_of_filter(&self, filter: &Expr, group: &RowGroup) -> BTreeSet<String> {
+        let columns = filter.terms().into_iter().flat_map(|term| self.columns(&term.target, group));
+        columns.map(String::from).collect()
+    }
+
+    /// The columns to read in `group` to make `output`.
+    pub(super) fn columns_for(&self, output: &Output, names: &Names, group: &RowGroup) -> Vec<String> {
+        let columns: Vec<&str> = match output {
+            Output::Fixed(column) => vec![column.name()],
+            Output::Bin(_) => vec![FixedColumn::Ts.name()],
+            Output::Stored(column) => group.chunk(&column.name).map(|_| column.name.as_str()).into_iter().collect(),
+            Output::Row => group.metadata().columns().iter().map(|chunk| &chunk.column_path().parts()[0][..]).collect(),
+            _ => output.targets(names).iter().flat_map(|target| self.columns(target, group)).collect(),
+        };
+        columns.into_iter().map(String::from).collect()
+    }
+}
+
+fn has_values(chunk: &ColumnChunkMetaData) -> bool {
+    chunk.statistics().and_then(|statistics| statistics.null_count_opt()) != Some(chunk.num_values() as u64)
 }

@@ -1,59 +1,95 @@
 //! Rules out row groups without reading their rows: by statistics, the word filter and Bloom filters.
 
+use std::ops::RangeInclusive;
+
+use futures::future::try_join_all;
 use parquet::file::statistics::Statistics;
-use silt_parquet::{Result, RowGroup, TableFile};
+use silt_parquet::{Result, RowGroup, TableFile, WordLookup};
 use silt_query::words::Token;
-use silt_query::{Check, Number, Target, Term};
+use silt_query::{Check, Expr, Number, Target, Term};
 use silt_row::FixedColumn;
 
-use super::Scanner;
 use super::layout::{ATTRS, Layout};
 
 /// Each costs a request, and the longest words of a term are nearly always its rarest.
 const TOKENS_PER_TERM: usize = 2;
+/// Words that are in no more of a file's row groups than this are rare.
+const MAX_GROUPS_WITH_RARE_WORDS: usize = 2;
 
-pub(super) async fn row_groups(
-    scanner: &Scanner,
-    file: &TableFile,
-    layout: &Layout,
-) -> Result<Vec<RowGroup>> {
-    let (expr, times) = (&scanner.query.expr, scanner.times());
-    let mut groups: Vec<RowGroup> =
-        (0..file.footer().num_row_groups()).map(|index| file.row_group(index)).collect();
-    groups.retain(|group| {
-        group.overlaps(&times) && expr.may_match(&|term| statistics_allow(term, layout, group))
-    });
-    if groups.is_empty() {
-        return Ok(groups);
-    }
-
-    let terms: Vec<(&Term, Vec<Token>)> =
-        expr.wanted_terms().into_iter().map(|term| (term, telling_tokens(term))).collect();
-    let words =
-        file.look_up(&terms.iter().flat_map(|(_, tokens)| tokens).copied().collect::<Vec<_>>()).await?;
-    let mut kept = Vec::new();
-    for mut group in groups {
-        let mut absent: Vec<&Term> = Vec::new();
-        for (term, tokens) in &terms {
-            let answers: Vec<bool> =
-                tokens.iter().filter_map(|token| words.holds(group.index(), *token)).collect();
-            let is_absent = match (&term.check, &layout.columns(&term.target, &group)[..]) {
-                // A Bloom filter is far larger to fetch, so it is asked only where the words cannot say.
-                (Check::Exact(value), [only]) if answers.is_empty() => !group.may_hold(only, value).await?,
-                _ => answers.contains(&false),
-            };
-            absent.extend(is_absent.then_some(term));
-        }
-        let is_absent = |term: &Term| absent.iter().any(|other| std::ptr::eq(*other, term));
-        if expr.may_match(&|term| !is_absent(term) && statistics_allow(term, layout, &group)) {
-            kept.push(group);
-        }
-    }
-    Ok(kept)
+/// What the word filter says of the matches in a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Matches {
+    /// They are in very few row groups, and nearly sure to be in those.
+    Located,
+    Unknown,
 }
 
-fn telling_tokens(term: &Term) -> Vec<Token> {
-    let mut tokens = if term.target.is(FixedColumn::Seq) { Vec::new() } else { term.check.tokens() };
+/// The row groups that could not be ruled out.
+pub(super) struct Pruned {
+    pub groups: Vec<RowGroup>,
+    pub matches: Matches,
+}
+
+pub(super) fn by_statistics(
+    mut groups: Vec<RowGroup>,
+    filter: &Expr,
+    times: &RangeInclusive<i64>,
+    layout: &Layout,
+) -> Vec<RowGroup> {
+    groups.retain(|group| group.overlaps(times) && filter.may_match(&|term| statistics_allow(term, layout, group)));
+    groups
+}
+
+pub(super) async fn by_words(groups: Vec<RowGroup>, filter: &Expr, file: &TableFile, layout: &Layout) -> Result<Pruned> {
+    let terms: Vec<(&Term, Vec<Token>)> =
+        filter.wanted_terms().into_iter().map(|term| (term, telling_tokens(term))).collect();
+    let tokens: Vec<Token> = terms.iter().flat_map(|(_, tokens)| tokens).copied().collect();
+    if groups.is_empty() || terms.is_empty() {
+        return Ok(Pruned { groups, matches: Matches::Unknown });
+    }
+    let words = file.look_up(&tokens).await?;
+    let judged: Vec<_> = groups.into_iter().map(|group| judge(group, filter, &terms, &words, layout)).collect();
+    let groups: Vec<RowGroup> = try_join_all(judged).await?.into_iter().flatten().collect();
+    let has_words = |group: &RowGroup| tokens.iter().any(|token| words.holds(group.index(), *token) == Some(true));
+    let is_located = groups.len() <= MAX_GROUPS_WITH_RARE_WORDS && groups.iter().all(has_words);
+    Ok(Pruned { groups, matches: if is_located { Matches::Located } else { Matches::Unknown } })
+}
+
+/// Gives `group` back if it may hold a match.
+async fn judge(
+    mut group: RowGroup,
+    filter: &Expr,
+    terms: &[(&Term, Vec<Token>)],
+    words: &WordLookup,
+    layout: &Layout,
+) -> Result<Option<RowGroup>> {
+    let mut absent: Vec<&Term> = Vec::new();
+    for (term, tokens) in terms {
+        let answers: Vec<bool> = tokens.iter().filter_map(|token| words.holds(group.index(), *token)).collect();
+        let is_absent = match (&term.check, &term.target) {
+            // A Bloom filter is far larger to fetch, so it is asked only where the words cannot say.
+            (Check::Exact(value), Target::Field(_)) if answers.is_empty() => {
+                match layout.columns(&term.target, &group)[..] {
+                    [only] => !group.may_hold(only, value).await?,
+                    _ => false,
+                }
+            }
+            _ => answers.contains(&false),
+        };
+        absent.extend(is_absent.then_some(term));
+    }
+    let is_absent = |term: &Term| absent.iter().any(|other| std::ptr::eq(*other, term));
+    let may_match = filter.may_match(&|term| !is_absent(term) && statistics_allow(term, layout, &group));
+    Ok(may_match.then_some(group))
+}
+
+/// The words of `term` that are worth looking up.
+pub(crate) fn telling_tokens(term: &Term) -> Vec<Token> {
+    let mut tokens = match term.target {
+        // These are not in the filter. Nor is a word inside JSON, if an escape comes just before it.
+        Target::Fixed(FixedColumn::Seq | FixedColumn::TsGuessed) | Target::Inside(_) => Vec::new(),
+        _ => term.check.tokens(),
+    };
     tokens.sort_by_key(|token| std::cmp::Reverse((token.length_class(), *token)));
     tokens.dedup();
     tokens.truncate(TOKENS_PER_TERM);
@@ -62,25 +98,34 @@ fn telling_tokens(term: &Term) -> Vec<Token> {
 
 fn statistics_allow(term: &Term, layout: &Layout, group: &RowGroup) -> bool {
     let allows = |column: &&str| {
-        let statistics =
-            group.chunk(column).filter(|_| *column != ATTRS).and_then(|chunk| chunk.statistics());
-        let ends = match (&term.check, statistics) {
-            (Check::Exact(value), Some(bounds @ Statistics::ByteArray(_))) => {
-                let value = value.as_bytes();
-                return bounds.min_bytes_opt().is_none_or(|min| min <= value)
-                    && bounds.max_bytes_opt().is_none_or(|max| value <= max);
-            }
-            (Check::Compare(..), Some(Statistics::Int32(bounds))) => {
-                [bounds.min_opt(), bounds.max_opt()].map(|end| end.map(|end| Number::Whole((*end).into())))
-            }
-            (Check::Compare(..), Some(Statistics::Int64(bounds))) => {
-                [bounds.min_opt(), bounds.max_opt()].map(|end| end.map(|end| Number::Whole((*end).into())))
-            }
-            (Check::Compare(..), Some(Statistics::Double(bounds))) => [bounds.min_opt(), bounds.max_opt()]
-                .map(|end| end.and_then(|end| Number::parse(&end.to_string()))),
-            _ => return true,
-        };
-        ends.into_iter().any(|end| end.is_none_or(|end| term.check.passes_number(end)))
+        let statistics = group.chunk(column).filter(|_| *column != ATTRS).and_then(|chunk| chunk.statistics());
+        statistics.is_none_or(|statistics| bounds_allow(term, statistics))
     };
     term.target == Target::Anywhere || layout.columns(&term.target, group).iter().any(allows)
+}
+
+fn bounds_allow(term: &Term, statistics: &Statistics) -> bool {
+    let may_be_within = |least: &[u8], most: &[u8]| {
+        statistics.min_bytes_opt().is_none_or(|min| min <= most)
+            && statistics.max_bytes_opt().is_none_or(|max| least <= max)
+    };
+    if let Target::Inside(_) = term.target {
+        // JSON begins with a bracket or a brace. Each range ends at the character after that.
+        let is_text = matches!(statistics, Statistics::ByteArray(_));
+        return is_text && (may_be_within(b"[", b"\\") || may_be_within(b"{", b"|"));
+    }
+    let ends = match (&term.check, statistics) {
+        (Check::Exact(value), Statistics::ByteArray(_)) => return may_be_within(value.as_bytes(), value.as_bytes()),
+        (Check::Compare(..), Statistics::Int32(bounds)) => {
+            [bounds.min_opt(), bounds.max_opt()].map(|end| end.map(|end| Number::Whole((*end).into())))
+        }
+        (Check::Compare(..), Statistics::Int64(bounds)) => {
+            [bounds.min_opt(), bounds.max_opt()].map(|end| end.map(|end| Number::Whole((*end).into())))
+        }
+        (Check::Compare(..), Statistics::Double(bounds)) => {
+            [bounds.min_opt(), bounds.max_opt()].map(|end| end.and_then(|end| Number::parse(&end.to_string())))
+        }
+        _ => return true,
+    };
+    ends.into_iter().any(|end| end.is_none_or(|end| term.check.passes_number(end)))
 }

@@ -2,52 +2,104 @@
 
 use std::sync::Arc;
 
-use silt_lake::{NotRows, RawRows};
+use arrow::array::RecordBatch;
+use foldhash::HashMap;
+use silt_lake::{NotRows, RawRows, natural_name};
 use silt_row::Row;
-use silt_store::{ErrorKind, off_thread};
+use silt_store::ErrorKind;
 
-use super::Scanner;
-use crate::job::{Found, Mode};
-use crate::{Result, Stats, hits};
+use super::from_rows::BatchBuilder;
+use super::schedule::{Step, compute};
+use super::{Scanned, Scanner, conform};
+use crate::{Result, Stats};
 
-/// Fetches the object, and returns the rest of the work.
-pub(super) async fn fetch(scanner: Arc<Scanner>, key: String) -> Result<impl Future<Output = Result<Found>>> {
-    let object = match scanner.store.get(&key).await {
-        Err(error) if error.kind != ErrorKind::NotFound => return Err(error.into()),
-        object => object.map_err(|_| "it has just been quarantined or deleted".to_owned()),
-    };
-    Ok(off_thread(move || {
-        let unreadable = |why| Found {
-            unreadable: vec![format!("{}: {why}", scanner.store.url(&key))],
-            ..Found::default()
-        };
-        let found = object
-            .and_then(|object| scan(&scanner, RawRows::new(object.bytes)).map_err(|why| why.to_string()))
-            .unwrap_or_else(unreadable);
-        Ok(Found { stats: Stats { raw_objects: 1, ..Stats::default() }, ..found })
-    }))
+/// A batch ends when its rows hold this much text.
+const BATCH_BYTES: usize = 32 << 20;
+/// How many times its own size an object's matching rows may take, for typical logs.
+const EXPECTED_EXPANSION: u64 = 8;
+
+pub(super) fn step(scanner: Arc<Scanner>, key: String, size: u64) -> Step<Step<Scanned>> {
+    let bytes = size * EXPECTED_EXPANSION;
+    Step::new(bytes, async move {
+        let mut scanned =
+            Scanned { stats: Stats { raw_objects: 1, bytes_covered: size, ..Stats::default() }, ..Scanned::default() };
+        let url = scanner.stores.direct.url(&key);
+        match scanner.stores.cached.get(&key).await {
+            Ok(object) => match compute(move || scan(&scanner, RawRows::new(object.bytes))).await? {
+                Ok(batches) => scanned.batches = batches,
+                Err(why) => scanned.unreadable = Some(format!("{url}: {why}")),
+            },
+            Err(error) if error.kind == ErrorKind::NotFound => {
+                scanned.unreadable = Some(format!("{url}: it has just been quarantined or deleted"));
+            }
+            Err(error) => return Err(error.into()),
+        }
+        Ok(Step { bytes, ..Step::done(scanned) })
+    })
 }
 
-fn scan(scanner: &Scanner, mut rows: RawRows) -> std::result::Result<Found, NotRows> {
-    let (mut found, mut row, times) = (Found::default(), Row::default(), scanner.times());
-    while rows.read(&mut row)? {
-        let (millis, _) = row.split_time();
-        if !times.contains(&millis) || !scanner.query.matches(&row) {
+/// The outer error ends the query. The inner one only leaves out this object, all of it.
+fn scan(scanner: &Scanner, mut rows: RawRows) -> Result<std::result::Result<Vec<RecordBatch>, NotRows>> {
+    let filter = scanner.filter();
+    let times = scanner.times();
+    let job = &scanner.job;
+    let mut builder = BatchBuilder::new(job, &scanner.meanings.names, &scanner.columns, scanner.period.shift_millis);
+    let mut future_columns = FutureColumns { wanted: &scanner.meanings.unexplained, known: HashMap::default() };
+    let mut batches = Vec::new();
+    let mut held_bytes = 0;
+    let mut row = Row::default();
+    loop {
+        match rows.read(&mut row) {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(why) => return Ok(Err(why)),
+        }
+        if !times.contains(&row.split_time().0) {
             continue;
         }
-        found.matches += 1;
-        match &scanner.job.mode {
-            Mode::Rows { .. } => hits::push(&mut found.hits, &row),
-            Mode::Times(step) => *found.times.entry(millis / step * step).or_default() += 1,
-            Mode::CountBy(_) => {
-                let mut count = |value: &str| {
-                    found.count_value(value);
-                    true
-                };
-                _ = scanner.counted.iter().any(|target| target.any_value(&row, &mut count));
-            }
-            Mode::Count => {}
+        let own_fields = row.fields.len();
+        future_columns.add_to(&mut row);
+        if !filter.matches(&row) {
+            continue;
+        }
+        builder.push(&mut row, own_fields)?;
+        held_bytes += row.held_bytes();
+        if held_bytes >= BATCH_BYTES {
+            batches.push(job.run_stages(builder.finish()?)?);
+            held_bytes = 0;
         }
     }
-    Ok(found)
+    if builder.rows() > 0 {
+        batches.push(job.run_stages(builder.finish()?)?);
+    }
+    // Only now is it certain that these rows count.
+    batches.into_iter().map(|batch| conform(&scanner.keep_newest(batch)?)).collect::<Result<_>>().map(Ok)
+}
+
+/// Lets a query find a new field by the name of the column that it is about to get.
+struct FutureColumns<'a> {
+    wanted: &'a [String],
+    /// For each field seen so far, which of the wanted names its column would have.
+    known: HashMap<String, Vec<&'a str>>,
+}
+
+impl FutureColumns<'_> {
+    fn add_to(&mut self, row: &mut Row) {
+        if self.wanted.is_empty() {
+            return;
+        }
+        for index in 0..row.fields.len() {
+            let (field, value) = row.fields[index];
+            if !self.known.contains_key(row.text(field)) {
+                let column = natural_name(row.text(field));
+                let names = self.wanted.iter().filter(|name| name.eq_ignore_ascii_case(&column));
+                self.known.insert(row.text(field).to_owned(), names.map(String::as_str).collect());
+            }
+            // A field of that very name comes earlier in the row, and so wins.
+            for name in &self.known[row.text(field)] {
+                let name = row.keep(name);
+                row.fields.push((name, value));
+            }
+        }
+    }
 }

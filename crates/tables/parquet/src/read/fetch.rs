@@ -32,6 +32,15 @@ impl Fetcher {
         Self { store: store.clone(), key: key.into(), size, checksums: None, held: Vec::new() }
     }
 
+    /// A clone that sends its requests to `store`.
+    pub(crate) fn using(&self, store: &SharedStore) -> Self {
+        Self { store: store.clone(), ..self.clone() }
+    }
+
+    pub(crate) fn held_bytes(&self) -> usize {
+        self.held.iter().map(|(_, bytes)| bytes.len()).sum()
+    }
+
     /// Checks every later read against `checksums`.
     pub(crate) fn verify_with(&mut self, checksums: Checksums) {
         self.checksums = Some(checksums);
@@ -49,7 +58,8 @@ impl Fetcher {
         self.held(range).is_some()
     }
 
-    pub(crate) async fn fetch(&mut self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+    /// Gets `ranges` from the store, so that a later [`Self::fetch`] of them need not wait.
+    pub(crate) async fn prefetch(&mut self, ranges: &[Range<u64>]) -> Result<()> {
         let end = self.checksums.as_ref().map_or(self.size, |checksums| checksums.covered_bytes);
         if ranges.iter().any(|range| range.end > end || range.is_empty()) {
             return Err(cut_short());
@@ -58,6 +68,11 @@ impl Fetcher {
         let replies = requests.iter().map(|range| self.store.get_range(&self.key, range.clone()));
         let replies = try_join_all(replies).await?;
         self.held.extend(requests.iter().map(|range| range.start).zip(replies));
+        Ok(())
+    }
+
+    pub(crate) async fn fetch(&mut self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        self.prefetch(ranges).await?;
         ranges.iter().map(|range| self.verified(range)).collect()
     }
 

@@ -10,7 +10,7 @@ use silt_store::SharedStore;
 
 use crate::checksums::{self, Checksums};
 use crate::read::fetch::Fetcher;
-use crate::{Result, RowGroup, Summary, TableError, WordLookup, summary, word_filter};
+use crate::{Result, RowGroup, Summary, TableError, Tallies, WordLookup, summary, tally, word_filter};
 
 /// A stored file whose footer has been read.
 pub struct TableFile {
@@ -66,6 +66,16 @@ impl TableFile {
         &self.footer
     }
 
+    /// The same open file, with its further requests sent to `store`. That lets a cache share it among readers.
+    pub fn using(&self, store: &SharedStore) -> Self {
+        Self { fetcher: self.fetcher.using(store), footer: self.footer.clone() }
+    }
+
+    /// About how much memory it holds.
+    pub fn memory_size(&self) -> usize {
+        self.fetcher.held_bytes() + self.footer.memory_size()
+    }
+
     /// A reader for one row group. It starts with the bytes that were fetched with the footer.
     pub fn row_group(&self, index: usize) -> RowGroup {
         RowGroup::new(self.fetcher.clone(), self.footer.clone(), index)
@@ -80,6 +90,12 @@ impl TableFile {
     /// The summary in the footer. Every file that Silt wrote has one.
     pub fn summary(&self) -> Result<Summary> {
         self.footer_entry(summary::FOOTER_KEY).ok_or_else(|| TableError::Foreign("it has no summary".into()))
+    }
+
+    /// Fetches the tallies of `column`. There are none if it has many values, or if the file is small or old.
+    pub async fn tallies(&self, column: &str) -> Result<Tallies> {
+        let directory = self.footer_entry(tally::FOOTER_KEY).unwrap_or_default();
+        tally::fetch(&directory, column, &mut self.fetcher.clone()).await
     }
 
     /// Fetches as much of the word filter as answers for `tokens`. A file with no filter rules nothing out.

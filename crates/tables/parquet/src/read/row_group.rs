@@ -1,9 +1,12 @@
 //! One row group of a stored file. What is fetched for one read serves the next.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
+use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType, Field, Schema};
+use futures::try_join;
 use parquet::DecodeResult;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, RowSelection,
@@ -42,7 +45,17 @@ pub enum Strings {
     AsStored,
 }
 
+/// Whether [`RowGroup::prefetch`] also gets the page index, which lets later reads skip pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PageIndex {
+    /// Get it beside the columns.
+    Fetch,
+    /// Leave it until a read needs it.
+    Skip,
+}
+
 /// Reads one row group, and keeps the bytes that it fetches until it is dropped.
+#[derive(Clone)]
 pub struct RowGroup {
     fetcher: Fetcher,
     metadata: Arc<ParquetMetaData>,
@@ -113,20 +126,48 @@ impl RowGroup {
         Ok(())
     }
 
+    /// The index and the place in the file of each chunk of the columns that are `wanted`.
+    fn leaves(&self, wanted: impl Fn(&str) -> bool) -> (Vec<usize>, Vec<Range<u64>>) {
+        let chunks = self.metadata().columns().iter().enumerate();
+        let chunks = chunks.filter(|(_, chunk)| wanted(&chunk.column_path().parts()[0]));
+        let place = |(start, length)| start..start + length;
+        chunks.map(|(leaf, chunk)| (leaf, place(chunk.byte_range()))).unzip()
+    }
+
+    /// How many bytes it would take to fetch all of the columns that are `wanted`.
+    pub fn bytes_to_fetch(&self, wanted: impl Fn(&str) -> bool) -> u64 {
+        let (_, ranges) = self.leaves(wanted);
+        ranges.iter().filter(|range| !self.fetcher.holds(range)).map(|range| range.end - range.start).sum()
+    }
+
+    /// Fetches the columns that are `wanted` in one round of requests, so that reading them need not wait.
+    pub async fn prefetch(&mut self, wanted: impl Fn(&str) -> bool, page_index: PageIndex) -> Result<()> {
+        let (_, ranges) = self.leaves(wanted);
+        if page_index == PageIndex::Skip {
+            return self.fetcher.prefetch(&ranges).await;
+        }
+        let mut indexed = self.clone();
+        try_join!(indexed.load_page_index(), self.fetcher.prefetch(&ranges))?;
+        self.metadata = indexed.metadata;
+        Ok(())
+    }
+
     /// The rows in the pages that may hold one of `times`.
     pub async fn rows_around(&mut self, times: &RangeInclusive<i64>) -> Result<RowSelection> {
-        let rows = self.metadata().num_rows() as usize;
         if self.overlaps(times) && !self.lies_within(times) {
             self.load_page_index().await?;
         }
+        Ok(self.rows_known_around(times))
+    }
+
+    /// The same without a request, so pages are left out only if the page index has been fetched.
+    pub fn rows_known_around(&self, times: &RangeInclusive<i64>) -> RowSelection {
+        let rows = self.metadata().num_rows() as usize;
         let index = self.metadata.page_index_for_row_group(self.index);
         let (Some(ColumnIndexMetaData::INT64(bounds)), Some(pages)) =
             (index.column_index(TS_COLUMN), index.page_locations(TS_COLUMN))
         else {
-            return Ok(RowSelection::from_consecutive_ranges(
-                self.overlaps(times).then_some(0..rows).into_iter(),
-                rows,
-            ));
+            return RowSelection::from_consecutive_ranges(self.overlaps(times).then_some(0..rows).into_iter(), rows);
         };
         let first_row = |page: usize| pages.get(page).map_or(rows, |page| page.first_row_index as usize);
         let overlaps = |page: &usize| {
@@ -134,7 +175,7 @@ impl RowGroup {
                 && bounds.max_value(*page).is_none_or(|max| max >= times.start())
         };
         let ranges = (0..pages.len()).filter(overlaps).map(|page| first_row(page)..first_row(page + 1));
-        Ok(RowSelection::from_consecutive_ranges(ranges, rows))
+        RowSelection::from_consecutive_ranges(ranges, rows)
     }
 
     /// Those of `rows` whose place in their stream has a hash that is `wanted`. It reads only `origin` and `seq`.
@@ -161,24 +202,46 @@ impl RowGroup {
         wanted: impl Fn(&str) -> bool,
         strings: Strings,
     ) -> Result<Option<Batches>> {
+        self.read_in_batches_of(BATCH_ROWS, rows, wanted, strings).await
+    }
+
+    /// The same as one batch, in which a column's dictionary serves every row. Calling the result decodes it.
+    pub async fn read_as_one<F: Fn(&str) -> bool>(
+        &mut self,
+        rows: RowSelection,
+        wanted: F,
+    ) -> Result<impl FnOnce() -> Result<Option<RecordBatch>> + use<F>> {
+        let batch_rows = rows.total_row_count();
+        let batches = self.read_in_batches_of(batch_rows, rows, wanted, Strings::AsStored).await?;
+        Ok(move || {
+            let batches: Vec<RecordBatch> = batches.into_iter().flatten().collect::<std::result::Result<_, _>>()?;
+            match &batches[..] {
+                [] => Ok(None),
+                [only] => Ok(Some(only.clone())),
+                [first, ..] => Ok(Some(concat_batches(first.schema_ref(), &batches)?)),
+            }
+        })
+    }
+
+    async fn read_in_batches_of(
+        &mut self,
+        batch_rows: usize,
+        rows: RowSelection,
+        wanted: impl Fn(&str) -> bool,
+        strings: Strings,
+    ) -> Result<Option<Batches>> {
         if !rows.selects_any() {
             return Ok(None);
         }
-        let chunks = self.metadata().columns();
-        let leaves: Vec<usize> =
-            (0..chunks.len()).filter(|leaf| wanted(&chunks[*leaf].column_path().parts()[0])).collect();
-        let ranges =
-            leaves.iter().map(|leaf| chunks[*leaf].byte_range()).map(|(start, length)| start..start + length);
-        let to_fetch: u64 =
-            ranges.filter(|range| !self.fetcher.holds(range)).map(|range| range.end - range.start).sum();
-        if rows.skipped_row_count() > 0 && to_fetch > MIN_BYTES_FOR_PAGE_INDEX {
+        let (leaves, _) = self.leaves(&wanted);
+        if rows.skipped_row_count() > 0 && self.bytes_to_fetch(&wanted) > MIN_BYTES_FOR_PAGE_INDEX {
             self.load_page_index().await?;
         }
         let mut decoder = ParquetPushDecoderBuilder::new_with_metadata(self.decoding(strings)?)
             .with_row_groups(vec![self.index])
             .with_row_selection(rows)
             .with_projection(ProjectionMask::leaves(self.metadata().schema_descr(), leaves))
-            .with_batch_size(BATCH_ROWS)
+            .with_batch_size(batch_rows)
             .build()?;
         loop {
             match decoder.try_next_reader()? {

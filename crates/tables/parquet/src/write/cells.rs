@@ -42,6 +42,11 @@ impl TextCells {
         self.keys.len()
     }
 
+    /// How many values there are. A few of them may be equal.
+    pub(crate) fn value_count(&self) -> usize {
+        self.ends.len()
+    }
+
     pub(crate) fn value(&self, cell: usize) -> &[u8] {
         let key = self.keys[cell] as usize;
         let start = key.checked_sub(1).map_or(0, |previous| self.ends[previous]);

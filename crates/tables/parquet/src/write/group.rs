@@ -129,6 +129,10 @@ impl Group {
         }
     }
 
+    pub(crate) fn millis(&self) -> &[i64] {
+        &self.millis
+    }
+
     pub(crate) fn cells(&self, column: u16) -> &TextCells {
         &self.texts[usize::from(column)]
     }

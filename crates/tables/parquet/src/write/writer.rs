@@ -1,5 +1,6 @@
 //! Sorted rows to one Parquet file per day.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
@@ -18,10 +19,12 @@ use crate::sort::packed;
 use crate::sort::packed::Unpacked;
 use crate::sort::packer::Packer;
 use crate::summary::{self, SummaryBuilder};
+use crate::tally::{self, Tallies};
 use crate::word_filter::{self, FilterBuilder};
 use crate::write::encoding;
 use crate::write::group::{ColumnValues, Group};
 use crate::write::schema::{Content, FileColumn, file_columns};
+use crate::write::tallies::tallies_of;
 use crate::write::tokens::tokens_in;
 use crate::{DAY_MILLIS, Effort, Result, Sorter, Summary, checksums, date_of, par_map};
 
@@ -83,6 +86,7 @@ struct FileWriter {
     columns: Vec<FileColumn>,
     summary: SummaryBuilder,
     words: FilterBuilder,
+    tallies: BTreeMap<String, Tallies>,
     /// Begun with the first row group, which decides the encodings.
     parquet: Option<Parquet>,
 }
@@ -91,7 +95,7 @@ impl FileWriter {
     fn new(day: i64, columns: Vec<FileColumn>, effort: Effort) -> Self {
         let summary = SummaryBuilder::new();
         let words = FilterBuilder::default();
-        Self { day, effort, columns, summary, words, parquet: None }
+        Self { day, effort, columns, summary, words, tallies: BTreeMap::new(), parquet: None }
     }
 
     #[inline]
@@ -119,7 +123,11 @@ impl FileWriter {
             None => self.begin(group)?,
         };
         let (file, factory) = self.parquet.insert(parquet);
-        let mut writers = factory.create_column_writers(file.flushed_row_groups().len())?.into_iter();
+        let index = file.flushed_row_groups().len();
+        for (column, tally) in tallies_of(group, &self.columns) {
+            self.tallies.entry(column).or_default().insert(index, tally);
+        }
+        let mut writers = factory.create_column_writers(index)?.into_iter();
         let leaves = |column: &FileColumn| if column.content == Content::Attributes { 2 } else { 1 };
         let jobs =
             self.columns.iter().map(|column| (column, writers.by_ref().take(leaves(column)).collect()));
@@ -143,6 +151,10 @@ impl FileWriter {
         file.append_key_value_metadata(footer_entry(summary::FOOTER_KEY, &summary));
         let directory = self.words.write(file.bytes_written() as u64, |bytes| file.write_all(bytes))?;
         file.append_key_value_metadata(footer_entry(word_filter::FOOTER_KEY, &directory));
+        if !self.tallies.is_empty() {
+            let directory = tally::write(self.tallies, file.bytes_written() as u64, |bytes| file.write_all(bytes))?;
+            file.append_key_value_metadata(footer_entry(tally::FOOTER_KEY, &directory));
+        }
         file.append_key_value_metadata(footer_entry(checksums::FOOTER_KEY, &true));
         file.finish()?;
         let mut bytes = std::mem::take(file.inner_mut());

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::pattern::Edge;
 use crate::words::Token;
-use crate::{Number, Pattern};
+use crate::{Network, Number, Pattern};
 
 /// Text is folded and searched in pieces that stay in the processor's cache.
 const WINDOW_BYTES: usize = 32 << 10;
@@ -50,6 +50,8 @@ pub enum Check {
     Regex(Regex),
     /// The value is a number, and compares with this one as asked, as in `status>=500`.
     Compare(Comparison, Number),
+    /// The value is an address in a network, as in `ip:10.0.0.0/8`. In prose, it contains one.
+    Network(Network),
 }
 
 impl Check {
@@ -61,6 +63,7 @@ impl Check {
             Self::Exact(text) => value == text,
             Self::Regex(regex) => regex.is_match(value),
             Self::Compare(..) => Number::parse(value).is_some_and(|number| self.passes_number(number)),
+            Self::Network(network) => network.find(value).is_some(),
         }
     }
 
@@ -100,7 +103,7 @@ impl Check {
         match self {
             Self::Text(pattern) => pattern.tokens(),
             Self::Exact(text) => Pattern::new(text, Edge::ValueEnd, Edge::ValueEnd).tokens(),
-            Self::Exists | Self::Regex(_) | Self::Compare(..) => Vec::new(),
+            Self::Exists | Self::Regex(_) | Self::Compare(..) | Self::Network(_) => Vec::new(),
         }
     }
 
@@ -109,6 +112,7 @@ impl Check {
         let found = match self {
             Self::Text(pattern) => pattern.find(value)?,
             Self::Regex(regex) => regex.find(value)?.range(),
+            Self::Network(network) => network.find(value)?,
             _ if self.passes(value) => 0..value.len(),
             _ => return None,
         };

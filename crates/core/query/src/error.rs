@@ -8,6 +8,8 @@ const CONTEXT_CHARS: usize = 60;
 pub struct QueryError {
     /// What is wrong, without the excerpt of the query.
     pub problem: String,
+    /// The byte of the query at which the fault is.
+    pub at: usize,
     before: String,
     after: String,
 }
@@ -18,6 +20,7 @@ impl QueryError {
         let skipped = query[..at].chars().count().saturating_sub(CONTEXT_CHARS);
         Self {
             problem: problem.into(),
+            at,
             before: query[..at].chars().skip(skipped).map(flatten).collect(),
             after: query[at..].chars().take(CONTEXT_CHARS).map(flatten).collect(),
         }
@@ -26,7 +29,7 @@ impl QueryError {
 
 impl fmt::Display for QueryError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { problem, before, after } = self;
+        let Self { problem, before, after, .. } = self;
         write!(f, "{problem}\n  {before}{after}\n  {}^", " ".repeat(before.chars().count()))
     }
 }

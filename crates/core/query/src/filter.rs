@@ -80,9 +80,13 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// Parses Silt's search syntax. An empty filter matches every row.
+    /// Parses Silt's search syntax. An empty filter matches every row, and a pipe is an error.
     pub fn parse(text: &str) -> Result<Self, QueryError> {
-        Ok(Self { expr: crate::parse::parse(text)?, text: text.to_owned() })
+        Ok(Self::new(crate::parse::filter(text)?, text))
+    }
+
+    pub(crate) fn new(expr: Expr, text: &str) -> Self {
+        Self { expr, text: text.to_owned() }
     }
 
     /// The filter as it was written.

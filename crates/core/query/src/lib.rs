@@ -1,12 +1,15 @@
-//! Silt's search syntax, and what a query matches. `docs/search.md` describes both.
+//! Silt's query language, and what a filter matches. `docs/queries.md` describes both.
+//!
+//! A [`Query`] is a [`Filter`], which chooses rows, and then any number of [`Pipe`]s. This crate parses pipes, and
+//! the search crate runs them. A [`QueryError`] points at the place in the text that is wrong.
 //!
 //! [`Filter::parse`] turns text into an [`Expr`], a tree of AND, OR and NOT whose leaves are [`Term`]s. A term is
 //! a [`Target`], which says where in a row to look, and a [`Check`], which says what a value there must be like.
-//! [`Filter::matches`] defines the meaning of a query, one row at a time. The search crate evaluates the same tree
+//! [`Filter::matches`] defines the meaning of a filter, one row at a time. The search crate evaluates the same tree
 //! on columns, and uses [`words`] to skip files that cannot match.
 //!
 //! ```
-//! use silt_query::Filter;
+//! use silt_query::{Filter, Pipe, Query};
 //! use silt_row::Row;
 //!
 //! let mut row = Row::default();
@@ -15,6 +18,10 @@
 //!
 //! assert!(Filter::parse("upstream status>=500")?.matches(&row));
 //! assert!(!Filter::parse("upstream NOT status:504")?.matches(&row));
+//!
+//! let query = Query::parse("status>=500 | top 5 host")?;
+//! assert!(query.filter.matches(&row));
+//! assert!(matches!(query.pipes[0].value, Pipe::Top { limit: 5, .. }));
 //! # Ok::<(), silt_query::QueryError>(())
 //! ```
 
@@ -22,6 +29,7 @@ mod check;
 mod error;
 mod filter;
 mod names;
+mod network;
 mod number;
 mod parse;
 mod pattern;
@@ -33,6 +41,7 @@ pub use check::{Check, Comparison};
 pub use error::QueryError;
 pub use filter::{Expr, Filter, Term};
 pub use names::{Names, Place, SOURCE};
+pub use network::Network;
 pub use number::Number;
 pub use parse::quote;
 pub use pattern::Pattern;

@@ -47,7 +47,9 @@ impl Names {
             Expr::Not(part) => Expr::Not(Box::new(self.resolve(part))),
             Expr::Term(term) => match &term.target {
                 // Many logs have a `source` of their own, so a term that fails on the source's name tries that.
-                Target::Field(name) if name == SOURCE && term.check.passes(&self.source) => Expr::All(Vec::new()),
+                Target::Field(name) if name == SOURCE && term.check.passes(&self.source) => {
+                    Expr::All(Vec::new())
+                }
                 Target::Field(name) => on_first_present(term, &self.targets(name)),
                 _ => expr.clone(),
             },

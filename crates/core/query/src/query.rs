@@ -18,7 +18,8 @@ pub struct Query {
 impl Query {
     /// Parses a filter, which may be empty, and then any number of pipes.
     pub fn parse(text: &str) -> Result<Self, QueryError> {
-        Ok(Self { filter: Filter::parse(text)?, pipes: Vec::new() })
+        let (expr, pipes) = crate::parse::query(text)?;
+        Ok(Self { filter: Filter::new(expr, text), pipes })
     }
 
     /// The query as it was written.

@@ -6,6 +6,9 @@ use jiter::{Jiter, JiterError, Peek};
 use serde::{Deserialize, Serialize};
 use silt_row::{FixedColumn, Row};
 
+/// The most keys and indexes in a [`JsonPath`]. Following one recurses, so this protects the stack.
+const MAX_PATH_STEPS: usize = 64;
+
 /// Where a term looks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -90,8 +93,10 @@ pub struct JsonPath {
 
 impl JsonPath {
     /// The value that this leads to in `json`: a string's text, or the JSON of anything else but null.
+    ///
+    /// A path of over 64 dotted parts leads nowhere.
     pub fn find_in(&self, json: &str) -> Option<String> {
-        if !json.starts_with(['{', '[']) {
+        if !json.starts_with(['{', '[']) || self.rest.split('.').nth(MAX_PATH_STEPS).is_some() {
             return None;
         }
         let mut reader = Jiter::new(json.as_bytes());
@@ -108,7 +113,9 @@ fn find(reader: &mut Jiter, next: Peek, path: Option<&str>) -> Result<Option<Str
         }
         let start = reader.current_index();
         reader.known_skip(next)?;
-        return Ok((next != Peek::Null).then(|| String::from_utf8_lossy(reader.slice_to_current(start)).into()));
+        return Ok(
+            (next != Peek::Null).then(|| String::from_utf8_lossy(reader.slice_to_current(start)).into())
+        );
     };
     match next {
         Peek::Object => {

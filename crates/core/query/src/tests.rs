@@ -52,7 +52,7 @@ fn queries_that_match() {
 #[test]
 fn queries_that_do_not() {
     let queries = r#"order 10.0.0.1 rders* user status service:api service=API-gateway /orders\/7/ level>error
-        status>503 service>1 id>9007199254740993 "main failed" absent:* status!=503 9 or"#;
+        status>503 service>1 id>9007199254740993 "main failed" absent:* status!=503 9 "or""#;
     let queries = queries.replace("main failed", "main\u{a0}failed");
     for query in queries.split_ascii_whitespace().chain([
         "orders nothing",
@@ -66,7 +66,10 @@ fn queries_that_do_not() {
 #[test]
 fn a_syntax_error_points_at_its_place() {
     let error = Filter::parse("é AND (status>=abc)").unwrap_err().to_string();
-    assert_eq!(error, "expected a number\n  é AND (status>=abc)\n                 ^");
+    assert_eq!(
+        error,
+        "expected a number, as in `took>1.5`; to find text, put it in quotes\n  é AND (status>=abc)\n                 ^"
+    );
     let deep = "(".repeat(1000);
     let faults = [
         ("a \"b", "never closed"),
@@ -125,4 +128,37 @@ fn a_value_has_the_tokens_of_all_that_it_passes_and_bulk_checks_agree() {
         }
     }
     assert!(passed > 500);
+}
+
+#[test]
+fn a_path_leads_into_json() {
+    let json = r#"{"a": {"b": "x\ny", "n": 1.50, "z": null}, "a.c": [7, {"d": true}], "ab": 1}"#;
+    let cases = [
+        (json, "a.b", Some("x\ny")),
+        (json, "a.n", Some("1.50")),
+        (json, "a.c.1", Some(r#"{"d": true}"#)),
+        (json, "a.c.1.d", Some("true")),
+        (json, "ab", Some("1")),
+        (json, "a.z", None),
+        (json, "a.b.c", None),
+        (json, "a.c.2", None),
+        ("[1, 2]", "1", Some("2")),
+        (r#"{"a": "#, "a", None),
+        ("text", "a", None),
+    ];
+    for (json, rest, expected) in cases {
+        let path = JsonPath { field: String::new(), rest: rest.to_owned() };
+        assert_eq!(path.find_in(json).as_deref(), expected, "{rest}");
+    }
+}
+
+#[test]
+fn a_path_or_json_that_is_too_deep_leads_nowhere() {
+    for (path_depth, json_depth, expected) in
+        [(64, 64, Some("1")), (65, 65, None), (100_000, 100_000, None), (1, 100_000, None)]
+    {
+        let json = format!("{}1{}", "[".repeat(json_depth), "]".repeat(json_depth));
+        let path = JsonPath { field: String::new(), rest: vec!["0"; path_depth].join(".") };
+        assert_eq!(path.find_in(&json).as_deref(), expected, "{path_depth}");
+    }
 }

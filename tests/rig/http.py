@@ -28,6 +28,17 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
+def listen(handler: type[BaseHTTPRequestHandler]) -> Iterator[str]:
+    """Serves on a free port of loopback. Yields its `host:port`."""
+    with _Server(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+@contextmanager
 def serve(answer: Callable[[Request], Reply]) -> Iterator[str]:
     """Answers requests, each on its own thread. Yields the server's `host:port`."""
 
@@ -59,9 +70,5 @@ def serve(answer: Callable[[Request], Reply]) -> Iterator[str]:
 
         do_GET = do_HEAD = do_POST = do_PUT = do_OPTIONS = do_DELETE = respond
 
-    with _Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with listen(Handler) as address:
+        yield address

@@ -72,14 +72,14 @@ def ask_duckdb(place: Place, select: str, window: timedelta | None, runs: int) -
     logs = f"SELECT ts, {', '.join(TEXT_COLUMNS)} FROM read_parquet({paths(_files(place.lake, window))})"
     if place.lake.pending:
         struct = ", ".join(f'"{field}" VARCHAR' for field in FIELDS)
-        types = {"ts": "TIMESTAMPTZ", **dict.fromkeys(BUILT_IN, "VARCHAR"), "fields": f"STRUCT({struct})"}
+        types = {"ts": "TIMESTAMP", **dict.fromkeys(BUILT_IN, "VARCHAR"), "fields": f"STRUCT({struct})"}
         values = ", ".join([*BUILT_IN, *(f"fields['{field}']" for field in FIELDS)])
         logs += (
             f" UNION ALL SELECT ts, {values} FROM read_ndjson({paths(place.lake.pending)}, columns = {types})"
         )
     statement = _with_logs(logs, place.lake, window, select)
 
-    setup = ["SET TimeZone = 'UTC'"]
+    setup = []
     if place.store:
         setup += [f"SET threads = {REMOTE_THREADS}", f"SET async_threads = {REMOTE_THREADS}"]
     return _run_peer("DuckDB", place, runs, setup, statement)

@@ -57,7 +57,6 @@ def _anywhere(text: str) -> str:
 
 
 def _duckdb_bin(minutes: int) -> str:
-    # `time_bucket` goes through the calendar of a time zone, which is much slower.
     return f"epoch_ms(ts) // {minutes * 60_000} * {minutes * 60_000}"
 
 

@@ -301,10 +301,12 @@ def test_guessed_times_are_counted_by_ingest_and_status(local):
 def test_state_that_holds_nothing_vital_may_be_empty(local):
     local.configure()
     ingest(local, {"msg": "a"})
-    for command in [("compact",), ("ingest", "--source", "app", "app.log"), ("search",), ("status",)]:
+    for command in [("search",), ("status",), ("compact",)]:
         for name in ["run.json", "settings.json"]:
             local.put(f"state/app/{name}", b"")
         local.silt(*command)
+    local.put("state/app/run.json", b"")
+    local.silt("ingest", "--source", "app", "app.log")
 
 
 def test_transform_steers_no_terminal(local):

@@ -1,12 +1,16 @@
-"""Events that crash, exhaust or stall a source's VRL program, through every process that runs one."""
+"""Events that crash, exhaust or stall a source's VRL program, through every process that runs one,
+and writers whose program is not the lake's."""
 
 import base64
 import gzip
 import json
+import subprocess
+import time
 
 import pytest
 
 from e2e.lake import ARRIVAL, delivered
+from e2e.proxy import proxy, s3_error
 
 KILLERS = {
     "stack by XML": (".x = parse_xml(.message) ?? null", {"message": "<a>" * 60_000 + "</a>" * 60_000}),
@@ -14,6 +18,11 @@ KILLERS = {
     "memory": ("if exists(.items) { . = unnest!(.items) }", {"pad": [0] * 9000, "items": [0] * 9000}),
 }
 SHIP = ["ship", "--source", "app", "--state", "ship.state", "--once", "app.log"]
+WRITERS = pytest.mark.parametrize(
+    "command", [["ingest", "--source", "app", "app.log"], SHIP], ids=["ingest", "ship"]
+)
+OLD = "sources: {app: {vrl: del(.password)}}"
+NEW = "sources: {app: {vrl: del(.password); del(.token)}}"
 
 
 def with_killer(lake, kind):
@@ -32,7 +41,7 @@ def assert_only_the_killers_are_in_quarantine(lake, cause="the VRL program"):
 
 
 @pytest.mark.parametrize("kind", KILLERS)
-@pytest.mark.parametrize("command", [["ingest", "--source", "app", "app.log"], SHIP], ids=["ingest", "ship"])
+@WRITERS
 def test_a_command_stores_the_neighbours(local, kind, command):
     (local.folder / "app.log").write_bytes(b"".join(with_killer(local, kind)))
     local.silt(*command)
@@ -82,3 +91,83 @@ def test_a_shipper_without_the_config_never_skips_the_program(local):
     local.silt("compact")
     (local.folder / "silt.yaml").unlink()
     assert "sent 22 B" in local.silt(*SHIP)
+
+
+def log_a_secret(lake):
+    with (lake.folder / "app.log").open("a") as log:
+        log.write('{"password":"p","token":"t"}\n')
+
+
+@WRITERS
+def test_an_edited_program_is_taken_and_the_one_that_it_replaced_is_refused(local, command):
+    for config in [OLD, NEW]:
+        local.configure(config)
+        log_a_secret(local)
+        local.silt(*command)
+    local.configure(OLD)
+    log_a_secret(local)
+    assert "has a newer VRL program" in local.silt(*command, status=1)
+    assert local.silt("search", "--count", "token:t") == "1\n"
+    local.silt("compact")
+    local.silt(*command)
+    assert local.silt("search", "--count", "token:t") == "2\n"
+
+
+@WRITERS
+def test_a_deployed_lake_takes_only_the_deployed_program(local, command):
+    local.configure(NEW)
+    with local.function("compactor") as compactor:
+        compactor.invoke({})
+    log_a_secret(local)
+    local.configure(OLD)
+    assert "was not deployed with" in local.silt(*command, status=1)
+    local.configure(NEW)
+    local.silt(*command)
+
+
+@WRITERS
+def test_a_damaged_record_of_the_program_stops_writers_until_it_is_written_again(local, command):
+    local.configure()
+    log_a_secret(local)
+    local.put("state/app/settings.json", b"{")
+    assert "Run `silt compact`" in local.silt(*command, status=1) and local.keys("raw/") == []
+    local.silt("compact")
+    local.silt(*command)
+
+
+@pytest.mark.parametrize(
+    ("method", "config", "message"),
+    [
+        ("GET", "sources: {app: }", "cannot be asked"),
+        ("GET", OLD, "cannot be asked"),
+        ("PUT", OLD, "cannot be recorded"),
+    ],
+)
+def test_a_shipper_that_may_not_check_its_program_stores_nothing(on_s3, method, config, message):
+    def deny(request, forward):
+        is_denied = request.method == method and "/state/" in request.path
+        return s3_error(403, "AccessDenied") if is_denied else forward()
+
+    on_s3.configure(config)
+    log_a_secret(on_s3)
+    with proxy(on_s3.aws, deny) as env:
+        assert message in on_s3.silt(*SHIP, env=on_s3.env | env, status=1)
+    assert on_s3.keys("raw/") == []
+
+
+def test_a_running_shipper_stops_storing_when_its_program_is_replaced(local):
+    local.configure(OLD)
+    log_a_secret(local)
+    following = [argument for argument in SHIP if argument != "--once"]
+    with local.start(*following, "--interval", "0.05", stderr=subprocess.PIPE, text=True) as shipper:
+        try:
+            while not local.keys("raw/") and shipper.poll() is None:
+                time.sleep(0.05)
+            local.configure(NEW)
+            local.silt("compact")
+            log_a_secret(local)
+            assert "has a newer VRL program" in shipper.stderr.readline()
+        finally:
+            shipper.kill()
+    local.silt(*SHIP)
+    assert (local.silt("search", "--count"), local.silt("search", "--count", "token:t")) == ("2\n", "1\n")

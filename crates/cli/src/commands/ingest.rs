@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use silt_config::Name;
 use silt_ingest::files::{Ingested, Ingester, Input, OnRead};
-use silt_ingest::{IngestError, OWN_FOLDERS, Tally, Transformers, ensure_program_is_known};
+use silt_ingest::{IngestError, OWN_FOLDERS, Tally, Transformers, ensure_program_is_current};
 use silt_lake::{SourceLake, system_clock};
 use walkdir::WalkDir;
 
@@ -41,7 +41,7 @@ impl Ingest {
         if transformers.config.path.is_none() && lake.recorded_settings().await?.is_some() {
             return Err(IngestError::NeedsConfig(self.source).into());
         }
-        ensure_program_is_known(&lake, &transformers.config).await?;
+        ensure_program_is_current(&lake, &transformers.config).await?;
         let mut inputs = Vec::new();
         for path in &self.paths {
             let found = find(path, &lake, self.arrival.unwrap_or(now)).await.with_context(|| path.clone())?;

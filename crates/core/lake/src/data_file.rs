@@ -1,10 +1,12 @@
 //! The Parquet files of a table, and what their names say.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::civil::Date;
+use silt_store::Entry;
 
 use crate::{LakeError, Manifest, PARALLEL_REQUESTS, Partition, Result, SourceLake};
 
@@ -115,6 +117,23 @@ impl SourceLake {
             }
         }
         Ok(files)
+    }
+
+    /// Those of `listed` that are files of the table as of `manifest`, each once, by day. A day may lack some.
+    pub fn live_among(&self, manifest: &Manifest, listed: Vec<Entry>) -> BTreeMap<Date, Vec<DataFile>> {
+        let folder = self.table_folder();
+        let by_key: BTreeMap<String, u64> = listed.into_iter().map(|entry| (entry.key, entry.size)).collect();
+        let mut days: BTreeMap<Date, Vec<DataFile>> = BTreeMap::new();
+        for (key, size) in by_key {
+            if let Some((date, generation)) = key.strip_prefix(&folder).and_then(Self::generation_of)
+                && manifest.partitions.get(&date).is_some_and(|day| day.generation == generation)
+                && let Some(name) = key.strip_prefix(&self.generation_folder(date, generation)).and_then(FileName::parse)
+                && manifest.is_closed(name.plan)
+            {
+                days.entry(date).or_default().push(DataFile { date, name, key, size });
+            }
+        }
+        days
     }
 
     /// The files of one partition as of `manifest`.

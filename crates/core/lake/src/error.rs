@@ -52,4 +52,9 @@ impl LakeError {
     pub fn is_conflict(&self) -> bool {
         matches!(self, Self::Store(error) if error.kind == ErrorKind::Precondition)
     }
+
+    /// Whether the caller lacks the right to a request.
+    pub fn is_denied(&self) -> bool {
+        matches!(self, Self::Store(error) if error.kind == ErrorKind::Denied)
+    }
 }

@@ -143,6 +143,8 @@ impl SourceLake {
     pub async fn committed(&self, manifest: &Manifest, hour: &str) -> Result<Committed> {
         match manifest.inputs.get(hour) {
             Some(list) => self.read_required(&self.input_list_key(hour, list.plan)).await,
+            // An hour leaves `inputs` only by being cleared, so this one has never had a list.
+            None if hour != NO_HOUR && !manifest.has_cleared(hour) => Ok(Committed::default()),
             None => self.newest_list(hour, |plan| manifest.is_closed(plan)).await,
         }
     }

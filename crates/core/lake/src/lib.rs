@@ -38,6 +38,7 @@ mod layout;
 mod manifest;
 mod naming;
 mod partition;
+mod programs;
 pub mod quarantine;
 mod raw_rows;
 mod records;
@@ -54,9 +55,10 @@ pub use layout::{SourceLake, known_sources};
 pub use manifest::{InputList, Manifest, OpenPlan, Retired, RetiredItem, Revivable, Snapshot};
 pub use naming::{looks_like_data, natural_name};
 pub use partition::{Partition, end_of_day};
+pub use programs::{CurrentProgram, ProgramHash, Programs};
 pub use raw_rows::{NotRows, RawRows};
 pub use records::{GlueRecord, RunRecord};
-pub use settings::RecordedSettings;
+pub use settings::{ConfigOrigin, RecordedSettings, SettingsRecord};
 pub use withdrawn::Withdrawn;
 
 /// How many small requests one job keeps in flight.

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use silt_config::{Retention, Source};
 use silt_store::PutMode;
 
-use crate::{Result, SourceLake};
+use crate::{CurrentProgram, ProgramHash, Programs, Race, Result, SourceLake};
 
 const NAME: &str = "settings.json";
 
-/// The settings that were last used with a source, as far as they decide what is deleted or revealed.
+/// The settings that were last used with a source, as far as they decide what is deleted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RecordedSettings {
     /// When its days turn cold, and when they are deleted.
@@ -19,8 +19,25 @@ pub struct RecordedSettings {
     /// The last value that silt.yaml had. It is kept if the key is removed, so that Firehose's copies still
     /// expire.
     pub keep_original_days: Option<NonZeroU16>,
-    /// Whether the source has a VRL program, or may have one.
-    pub has_program: bool,
+}
+
+/// All that `settings.json` holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SettingsRecord {
+    /// What decides deletions.
+    #[serde(flatten)]
+    pub settings: RecordedSettings,
+    /// What decides who may write rows.
+    pub programs: Programs,
+}
+
+/// Where a compactor has its silt.yaml from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConfigOrigin {
+    /// It came with the stack.
+    Deployed,
+    /// It was given to a command.
+    Command,
 }
 
 impl RecordedSettings {
@@ -29,7 +46,6 @@ impl RecordedSettings {
         Self {
             retention: source.retention,
             keep_original_days: source.keep_original_days.or(self.keep_original_days),
-            has_program: source.vrl.is_some(),
         }
     }
 
@@ -42,41 +58,60 @@ impl RecordedSettings {
 impl SourceLake {
     /// `None` if no config has ever been used with the source.
     pub async fn recorded_settings(&self) -> Result<Option<RecordedSettings>> {
-        Ok(self.read_settings().await?.0)
+        Ok(self.read_settings_or_default().await?.0.map(|record| record.settings))
     }
 
-    /// Whether a stored record says that the source has a program. Where nothing is known, this is false.
-    pub async fn is_program_recorded(&self) -> Result<bool> {
-        let stored = self.read_or(&self.state_key(NAME), RecordedSettings::default()).await?;
-        Ok(stored.is_some_and(|(settings, _)| settings.has_program))
+    /// The whole record, and the mode that replaces just what was read. It fails if the record is damaged.
+    pub async fn settings_record(&self) -> Result<(SettingsRecord, PutMode)> {
+        match self.read(&self.state_key(NAME)).await? {
+            Some((record, version)) => Ok((record, PutMode::IfVersion(version))),
+            None => Ok((self.settings_of_format_1().await?.unwrap_or_default(), PutMode::IfAbsent)),
+        }
     }
 
-    /// Applies `change` by compare-and-swap, and returns the result.
-    pub async fn change_settings(
-        &self,
-        change: impl Fn(RecordedSettings) -> RecordedSettings,
-    ) -> Result<RecordedSettings> {
+    /// Stores `record`, on the condition of `mode`.
+    pub async fn write_settings_record(&self, record: &SettingsRecord, mode: PutMode) -> Result<Race> {
+        match self.write(&self.state_key(NAME), record, mode).await {
+            Err(error) if error.is_conflict() => Ok(Race::Lost),
+            written => written.map(|_| Race::Won),
+        }
+    }
+
+    /// Records the settings and the program of `source` as those in force, and returns the settings.
+    /// A damaged record is replaced.
+    pub async fn record_settings(&self, source: &Source, origin: ConfigOrigin) -> Result<RecordedSettings> {
         loop {
-            let (stored, mode) = self.read_settings().await?;
-            let settings = change(stored.unwrap_or_default());
-            if stored == Some(settings) && !matches!(mode, PutMode::IfAbsent) {
-                return Ok(settings);
-            }
-            match self.write(&self.state_key(NAME), &settings, mode).await {
-                Err(error) if error.is_conflict() => {}
-                written => return written.map(|_| settings),
+            let (stored, mode) = self.read_settings_or_default().await?;
+            let mut record = stored.clone().unwrap_or_default();
+            record.settings = record.settings.updated_by(source);
+            record.programs.adopt(ProgramHash::of(source));
+            record.programs.is_deployed |= origin == ConfigOrigin::Deployed;
+            if stored.as_ref() == Some(&record)
+                || self.write_settings_record(&record, mode).await? == Race::Won
+            {
+                return Ok(record.settings);
             }
         }
     }
 
-    async fn read_settings(&self) -> Result<(Option<RecordedSettings>, PutMode)> {
-        // Stands in for what is damaged or was never recorded. It has no retention, so nothing is deleted, and it
-        // assumes a program, so nothing that a program would have redacted is let through.
-        let unknown = RecordedSettings { has_program: true, ..RecordedSettings::default() };
-        if let Some((settings, version)) = self.read_or(&self.state_key(NAME), unknown).await? {
-            return Ok((Some(settings), PutMode::IfVersion(version)));
+    /// Like [`Self::settings_record`], but a damaged record reads as one with no retention, so nothing is deleted.
+    async fn read_settings_or_default(&self) -> Result<(Option<SettingsRecord>, PutMode)> {
+        match self.read_or(&self.state_key(NAME), unrecorded(Retention::default())).await? {
+            Some((record, version)) => Ok((Some(record), PutMode::IfVersion(version))),
+            None => Ok((self.settings_of_format_1().await?, PutMode::IfAbsent)),
         }
-        let of_format_1 = self.run_record().await?.0.retention;
-        Ok((of_format_1.map(|retention| RecordedSettings { retention, ..unknown }), PutMode::IfAbsent))
+    }
+
+    async fn settings_of_format_1(&self) -> Result<Option<SettingsRecord>> {
+        Ok(self.run_record().await?.0.retention.map(unrecorded))
+    }
+}
+
+/// Stands in for a record of which only `retention` is known. No source gives this record, so the next
+/// compactor replaces it.
+fn unrecorded(retention: Retention) -> SettingsRecord {
+    SettingsRecord {
+        settings: RecordedSettings { retention, keep_original_days: None },
+        programs: Programs { current: CurrentProgram::Unrecorded, ..Programs::default() },
     }
 }

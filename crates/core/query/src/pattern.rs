@@ -55,6 +55,11 @@ impl Pattern {
         Self { finder: Finder::new(&folded).into_owned(), folded, start, end }
     }
 
+    /// The text to find, in one case.
+    pub fn text(&self) -> &str {
+        &self.folded
+    }
+
     /// Whether the pattern occurs in `value`.
     pub fn matches(&self, value: &str) -> bool {
         self.find(value).is_some()

@@ -21,12 +21,14 @@ pub enum IngestError {
     /// The source may have a program that redacts, and no config says what it is.
     #[error("this needs the silt.yaml that describes `{0}`, so that its rules apply: give it with --config")]
     NeedsConfig(silt_config::Name),
-    /// The lake says that the source has a program, and the config gives it none.
-    #[error(
-        "`{0}` has a VRL program that this silt.yaml lacks: use the current file. \
-         If you removed the program on purpose, first deploy this file, or run `silt compact` with it"
-    )]
-    OutdatedConfig(silt_config::Name),
+    /// The config's program is not the source's current one, or that cannot be checked.
+    #[error("`{name}` {why}")]
+    Program {
+        /// The source.
+        name: silt_config::Name,
+        /// The cause, and the way on.
+        why: crate::Refusal,
+    },
     /// Firehose sent a batch from a stream that belongs to no source.
     #[error("the stream {0:?} is not `<name>-<source>` for any source in the config")]
     UnknownStream(String),

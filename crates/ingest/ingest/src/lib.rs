@@ -28,7 +28,7 @@ pub use cut::{PART_BYTES, part_length};
 pub use envelopes::deliver_envelopes;
 pub use error::{IngestError, Result};
 pub use replay::{Replayed, replay_errors, retry_quarantined};
-pub use rules::ensure_program_is_known;
+pub use rules::{Refusal, ensure_program_is_current};
 pub use silt_transform::isolate_programs;
 pub use tally::Tally;
 pub use transformers::Transformers;

@@ -1,49 +1,96 @@
-//! Sees that no one writes rows to a source without running its program, which may be what redacts them.
+//! Sees that no one writes rows to a source without running its current program, which may be what redacts them.
 
 use silt_config::Config;
-use silt_lake::{LakeError, RecordedSettings, SourceLake};
-use silt_store::ErrorKind;
+use silt_lake::{CurrentProgram, LakeError, ProgramHash, Programs, Race, SourceLake};
 
 use crate::{IngestError, Result};
 
-fn is_denied(error: &LakeError) -> bool {
-    matches!(error, LakeError::Store(error) if error.kind == ErrorKind::Denied)
+/// Why a writer may not store rows with the program that it has.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    /// The lake has a program, and the writer has none.
+    #[error(
+        "has a VRL program that this silt.yaml lacks: use the current file. \
+         If you removed the program on purpose, first deploy this file, or run `silt compact` with it"
+    )]
+    Missing,
+    /// The writer's program was once the lake's.
+    #[error(
+        "has a newer VRL program than the one in this silt.yaml: use the current file. \
+         To go back to this program on purpose, first deploy this file, or run `silt compact` with it"
+    )]
+    Replaced,
+    /// The writer's program is not that of the deployed stack.
+    #[error(
+        "was not deployed with the VRL program in this silt.yaml: use the deployed file. \
+         To change the program, deploy this file, and then wait five minutes or run `silt compact` with it"
+    )]
+    NotDeployed,
+    /// The writer may not read the lake's record.
+    #[error(
+        "may have a VRL program that redacts, and the lake cannot be asked: {0}. \
+         Allow s3:GetObject on the source's state/ folder, and s3:ListBucket"
+    )]
+    Denied(LakeError),
+    /// The lake's record cannot be decoded.
+    #[error(
+        "may have a VRL program that redacts, and the lake cannot be asked: {0}. \
+         Run `silt compact` with the current silt.yaml, which writes the record again"
+    )]
+    Damaged(LakeError),
+    /// The program is new to the lake, and the writer may not say so.
+    #[error(
+        "has not had the VRL program in this silt.yaml yet, and it cannot be recorded: {0}. \
+         First deploy this file, or run `silt compact` with it"
+    )]
+    Unrecordable(LakeError),
 }
 
-/// Call this before writing rows. It fails if the lake knows of a program that `config` lacks.
-pub async fn ensure_program_is_known(lake: &SourceLake, config: &Config) -> Result<()> {
-    if config.path.is_none() {
-        ensure_no_program_is_possible(lake).await
-    } else if config.source(&lake.source)?.vrl.is_some() {
-        record_program(lake).await
-    } else {
-        ensure_no_program_is_recorded(lake).await
+/// How a writer's program compares with the lake's.
+enum Standing {
+    Current,
+    /// The lake has never seen it, so it is taken for an edit of the current one.
+    New,
+    Refused(Refusal),
+}
+
+/// Call this before writing rows. It fails unless the program in `config` is the lake's current one, or can
+/// be recorded as that.
+pub async fn ensure_program_is_current(lake: &SourceLake, config: &Config) -> Result<()> {
+    let refuse = |why| IngestError::Program { name: lake.source.clone(), why };
+    let program = ProgramHash::of(&config.source(&lake.source)?);
+    loop {
+        let (mut record, mode) = match lake.settings_record().await {
+            Ok(read) => read,
+            Err(error) if error.is_denied() => return Err(refuse(Refusal::Denied(error))),
+            Err(error @ LakeError::Damaged { .. }) => return Err(refuse(Refusal::Damaged(error))),
+            Err(error) => return Err(error.into()),
+        };
+        if config.path.is_none() && record.programs.current != CurrentProgram::None {
+            return Err(IngestError::NeedsConfig(lake.source.clone()));
+        }
+        match standing(program.as_ref(), &record.programs) {
+            Standing::Current => return Ok(()),
+            Standing::Refused(why) => return Err(refuse(why)),
+            Standing::New => record.programs.adopt(program.clone()),
+        }
+        match lake.write_settings_record(&record, mode).await {
+            Ok(Race::Won) => return Ok(()),
+            Ok(Race::Lost) => {}
+            Err(error) if error.is_denied() => return Err(refuse(Refusal::Unrecordable(error))),
+            Err(error) => return Err(error.into()),
+        }
     }
 }
 
-async fn record_program(lake: &SourceLake) -> Result<()> {
-    match lake.change_settings(|settings| RecordedSettings { has_program: true, ..settings }).await {
-        // A shipper may have the right to put rows and no other. The compactor records the program too.
-        Err(error) if !is_denied(&error) => Err(error.into()),
-        _ => Ok(()),
+fn standing(program: Option<&ProgramHash>, recorded: &Programs) -> Standing {
+    match (program, &recorded.current) {
+        // Format 1 left nothing to compare with, so a silt.yaml is believed until a program is recorded.
+        (None, CurrentProgram::None | CurrentProgram::Unrecorded) => Standing::Current,
+        (None, CurrentProgram::Known(_)) => Standing::Refused(Refusal::Missing),
+        (Some(own), CurrentProgram::Known(current)) if own == current => Standing::Current,
+        (Some(own), _) if recorded.replaced.contains(own) => Standing::Refused(Refusal::Replaced),
+        (Some(_), _) if recorded.is_deployed => Standing::Refused(Refusal::NotDeployed),
+        (Some(_), _) => Standing::New,
     }
-}
-
-/// A config that names no program is believed, unless the lake says outright that it is out of date.
-async fn ensure_no_program_is_recorded(lake: &SourceLake) -> Result<()> {
-    match lake.is_program_recorded().await {
-        Ok(true) => Err(IngestError::OutdatedConfig(lake.source.clone())),
-        Err(error) if !is_denied(&error) => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
-/// With no config, any doubt is a reason to refuse.
-async fn ensure_no_program_is_possible(lake: &SourceLake) -> Result<()> {
-    let may_have_program = match lake.recorded_settings().await {
-        Ok(settings) => settings.is_some_and(|settings| settings.has_program),
-        Err(error) if is_denied(&error) => true,
-        Err(error) => return Err(error.into()),
-    };
-    if may_have_program { Err(IngestError::NeedsConfig(lake.source.clone())) } else { Ok(()) }
 }

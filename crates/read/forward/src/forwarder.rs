@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use silt_config::{Config, Forward, Name, Source};
 use silt_lake::quarantine::{self, Item};
 use silt_lake::{Clock, Columns, RawRows, SourceLake};
-use silt_query::Query;
+use silt_query::Filter;
 use silt_row::Row;
 
 use crate::cloudwatch::CloudWatch;
@@ -43,7 +43,7 @@ impl Forwarder {
         };
         let mut route = Route { lake, target: target.clone(), filter: None, limit: Default::default() };
         if let Some(filter) = &forward.filter {
-            match Query::parse(filter) {
+            match Filter::parse(filter) {
                 Ok(query) => route.filter = Some(query),
                 Err(why) => return Err(route.failed(Failure::Misconfigured(format!("its filter: {why}")))),
             }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use silt_config::Name;
 use silt_lake::SourceLake;
-use silt_query::Query;
+use silt_query::Filter;
 
 use crate::ForwardError;
 use crate::limit::Limit;
@@ -14,7 +14,7 @@ use crate::sink::Failure;
 pub(crate) struct Route {
     pub lake: SourceLake,
     pub target: Name,
-    pub filter: Option<Query>,
+    pub filter: Option<Filter>,
     pub limit: Mutex<Limit>,
 }
 

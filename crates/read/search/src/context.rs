@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use silt_config::Name;
 use silt_parquet::DAY_MILLIS;
 use silt_query::{Query, quote};
 use silt_row::Row;
 
-use crate::{Order, Result, Search};
+use crate::{Hit, Order, Result, Search, Shape};
 
 /// `seq` counts lines, and a stack trace takes many.
 const LINES_PER_EVENT: i64 = 200;
@@ -28,33 +29,38 @@ fn stream_of(origin: &str) -> (&str, Vec<u64>) {
 impl Search {
     /// Up to `count` events before `row` in its stream, and as many after, each oldest first.
     pub async fn around(&self, source: &Name, row: &Row, count: usize) -> Result<[Vec<Row>; 2]> {
-        let plan = self.sources.iter().find(|plan| plan.lake.source == *source);
-        let (Some(plan), Some(origin), Some(seq)) = (plan, row.origin, row.seq) else {
-            return Ok(Default::default());
-        };
-        let (stream, is_counting) = (stream_of(row.text(origin)).0, seq < MAX_COUNTING_SEQ);
+        let (Some(origin), Some(seq)) = (row.origin, row.seq) else { return Ok(Default::default()) };
+        let (stream, _) = stream_of(row.text(origin));
+        let is_counting = seq < MAX_COUNTING_SEQ;
         let mut query = format!("(origin={} OR origin:{}*)", quote(stream), quote(&format!("{stream}#")));
         if is_counting {
             let reach = LINES_PER_EVENT.saturating_mul(count as i64).min(MAX_COUNTING_SEQ);
             query += &format!(" seq>={} seq<={}", seq.saturating_sub(reach), seq + reach);
         }
-        let (millis, reach) =
-            (row.split_time().0, if is_counting { DAY_MILLIS } else { CLOUDWATCH_REACH_MILLIS });
-        let search = self.within(plan.clone(), Query::parse(&query)?, (millis - reach, millis + reach));
+        let (millis, _) = row.split_time();
+        let reach = if is_counting { DAY_MILLIS } else { CLOUDWATCH_REACH_MILLIS };
+        let query = Arc::new(Query::parse(&query)?);
+        let mut search = Self { query, times: millis - reach..=millis + reach, shape: Shape::Events, ..self.clone() };
+        search.reader.sources.retain(|(snapshot, _)| snapshot.name == *source);
 
         let place = |row: &Row| {
             let part = row.origin.map_or(Vec::new(), |origin| stream_of(row.text(origin)).1);
             ((!is_counting).then_some(row.ts), row.seq, part)
         };
-        let (mut before, mut after) = (BTreeMap::new(), BTreeMap::new());
-        let keep_nearest = |hit: crate::Hit| {
+        let mut before = BTreeMap::new();
+        let mut after = BTreeMap::new();
+        let keep_nearest = |hit: Hit| {
             let other = hit.row();
             if place(&other) < place(row) {
                 before.insert(place(&other), other);
-                (before.len() > count).then(|| before.pop_first());
+                if before.len() > count {
+ before.pop_first();
+}
             } else if place(&other) > place(row) {
                 after.insert(place(&other), other);
-                (after.len() > count).then(|| after.pop_last());
+                if after.len() > count {
+ after.pop_last();
+}
             }
             ControlFlow::Continue(())
         };

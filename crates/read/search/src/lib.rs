@@ -1,34 +1,53 @@
-//! Finds rows in the tables and in `raw/`, each once, reading as little as it can.
+//! Answers queries over the tables and `raw/`, with each row counted once, reading as little as it can.
 //!
-//! [`Search::plan`] takes a [`Request`] and reads each source's manifest once. That reading decides where each row
-//! is looked for: in the files of closed plans, or in the objects of `raw/` that are not yet committed. So a
-//! compactor that runs meanwhile can neither hide a row nor show it twice.
+//! An [`Engine`] takes a [`Snapshot`], which is one reading of each source's manifest. That reading decides where
+//! each row is looked for: in the files of closed plans, or in the objects of `raw/` that are not yet committed. So
+//! a compactor that runs meanwhile can neither hide a row nor show it twice.
 //!
-//! A planned [`Search`] gives its matches as [`Hit`]s through [`Search::rows`], or as numbers through
-//! [`Search::count`], [`Search::count_by`] and [`Search::histogram`]. A [`Follower`] goes on to report new matches.
+//! A [`Search`] is a query on a snapshot. It gives its result as a stream of Arrow batches, or a page at a time with
+//! a [`Cursor`]. A [`Follower`] goes on to find new rows, and [`Engine::sql`] runs SQL on the same scan. Every error
+//! has an [`ErrorKind`], which tells a wrong query from an outage.
 //!
-//! Scanning happens in this process unless the search is given a [`Remote`]. Then the work is cut into
-//! [`Assignment`]s, and a worker near the bucket calls [`answer`] on each and replies with [`Page`]s.
+//! Scanning happens in this process unless the engine is given a [`Remote`]. Then the work is cut into
+//! [`Assignment`]s, and a worker near the bucket calls [`Engine::answer`] on each and replies with [`Page`]s.
+//!
+//! Inside, `pipes` turn a query into a `plan`, `scan` feeds that plan with batches, and DataFusion merges, sorts and
+//! evaluates. `tests/library.rs` shows each of the ways in.
 
+mod aggregates;
+mod arrays;
+mod cache;
 mod context;
-mod counts;
+mod engine;
 mod error;
 mod follow;
-mod hits;
-mod job;
-mod meter;
-mod ordered;
+mod histogram;
+mod names;
+mod order;
+mod page;
+mod pipes;
 mod plan;
+mod reader;
 mod remote;
 mod scan;
+mod search;
+mod snapshot;
+mod sql;
+mod stats;
 
-pub use counts::Histogram;
-pub use error::{Result, SearchError};
+pub use arrays::as_text;
+pub use engine::{DEFAULT_MEMORY_LIMIT, Engine, Request};
+pub use error::{ErrorKind, Result, SearchError};
 pub use follow::Follower;
-pub use hits::{Hit, Order};
-pub use job::Stats;
-pub use plan::{Request, Search};
-pub use remote::{Assignment, Page, Remote, WorkerError, answer};
+pub use histogram::Histogram;
+pub use order::Order;
+pub use page::{Cursor, ResultPage};
+pub use plan::{Heading, Role, Shape};
+pub use remote::{Assignment, Page, Remote, WorkerError};
+pub use search::{ColdDays, Hit, Search};
+pub use snapshot::Snapshot;
+pub use sql::Statement;
+pub use stats::Stats;
 
 #[cfg(test)]
 mod tests;

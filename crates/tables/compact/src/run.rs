@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 use silt_config::{Config, Name};
-use silt_lake::{RunRecord, SourceLake, is_from_a_wrong_clock};
+use silt_lake::{ConfigOrigin, RunRecord, SourceLake, is_from_a_wrong_clock};
 use silt_store::PutMode;
 
 use crate::append::{PendingQueue, append};
@@ -78,7 +78,11 @@ async fn run_under_lease(
     let source = config.sources.get(&lake.source);
     let settings = match source {
         Some(source) => {
-            let settings = lake.change_settings(|settings| settings.updated_by(source)).await?;
+            let origin = match compactor.trigger {
+                Trigger::Schedule { .. } => ConfigOrigin::Deployed,
+                Trigger::Command { .. } => ConfigOrigin::Command,
+            };
+            let settings = lake.record_settings(source, origin).await?;
             record.retention = None;
             settings
         }

@@ -1,13 +1,12 @@
 //! Where `silt ship` sends its records, and how it waits out an outage.
 
-use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use backon::{ExponentialBuilder, RetryableWithContext};
 use silt_config::{Config, Name};
 use silt_firehose::Writer;
-use silt_ingest::{IngestError, deliver_envelopes, ensure_program_is_known};
+use silt_ingest::{IngestError, deliver_envelopes, ensure_program_is_current};
 use silt_lake::SourceLake;
 use silt_ship::{State, StateFile};
 use silt_transform::Transformer;
@@ -61,7 +60,7 @@ impl Destination {
         }
         if context.names_lake {
             let lake = SourceLake::new(&context.store()?, source);
-            let writer = LakeWriter { lake, config: config.clone(), is_program_known: Cell::new(false) };
+            let writer = LakeWriter { lake, config: config.clone() };
             return Ok(Self::Lake(Box::new(writer)));
         }
         ensure!(
@@ -75,11 +74,11 @@ impl Destination {
         Ok(Self::Firehose { writer: Writer::default(), stream: config.stream_of(source) })
     }
 
-    /// Fails if the lake says that the source needs a config which was not given.
+    /// Fails if the lake refuses the program that the config has or lacks.
     /// An outage is no reason not to start, since each delivery checks again.
     pub(super) async fn check_config(&self) -> Result<()> {
         if let Self::Lake(writer) = self
-            && let Err(error @ (IngestError::NeedsConfig(_) | IngestError::OutdatedConfig(_))) =
+            && let Err(error @ (IngestError::NeedsConfig(_) | IngestError::Program { .. })) =
                 writer.check_program().await
         {
             return Err(error.into());
@@ -138,17 +137,12 @@ impl Destination {
 pub(super) struct LakeWriter {
     lake: SourceLake,
     config: Config,
-    is_program_known: Cell<bool>,
 }
 
 impl LakeWriter {
-    /// Without a config this asks the lake every time, since the source may be given a program at any moment.
+    /// Asks the lake every time, since the source's program may be replaced while the shipper runs.
     async fn check_program(&self) -> silt_ingest::Result<()> {
-        if !self.is_program_known.get() {
-            ensure_program_is_known(&self.lake, &self.config).await?;
-            self.is_program_known.set(self.config.path.is_some());
-        }
-        Ok(())
+        ensure_program_is_current(&self.lake, &self.config).await
     }
 
     async fn write(&self, transformer: &Transformer, state: &mut State) -> Result<()> {

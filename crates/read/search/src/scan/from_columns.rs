@@ -41,7 +41,7 @@ pub(super) fn output(output: &Output, scanner: &Scanner, layout: &Layout, batch:
 }
 
 /// Each time plus `shift`, rounded down to a multiple of `step`.
-pub(super) fn bins(millis: &[i64], shift: i64, step: i64) -> ArrayRef {
+pub(crate) fn bins(millis: &[i64], shift: i64, step: i64) -> ArrayRef {
     // Division is slow, and most rows are in the bin of the row before.
     let mut bin = 0..step;
     let start_of_bin = |time: &i64| {

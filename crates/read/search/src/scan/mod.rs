@@ -24,12 +24,14 @@ use arrow::datatypes::{SchemaRef, TimestampMillisecondType};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream, try_join};
 use serde::{Deserialize, Serialize};
+use silt_config::Name;
 use silt_lake::Columns;
 use silt_parquet::{RowGroup, TableError};
 use silt_query::{Expr, Names};
 use silt_row::FixedColumn;
 
 pub(crate) use self::floor::Floor;
+pub(crate) use self::from_columns::bins;
 use self::from_rows::BatchBuilder;
 pub(crate) use self::from_rows::JsonRows;
 pub(crate) use self::job::{BatchStage, Job, Output, WEIGHT, conform};
@@ -90,6 +92,7 @@ pub(crate) struct Scanned {
 /// A job, bound to one source and one period.
 pub(crate) struct Scanner {
     pub stores: Stores,
+    pub source: Name,
     pub job: Arc<Job>,
     pub columns: Arc<Columns>,
     pub meanings: Meanings,

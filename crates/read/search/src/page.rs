@@ -1,0 +1,90 @@
+//! A result a page at a time, with a cursor that stays right when the lake is compacted between pages.
+//!
+//! For events, a cursor is a place in their order, which rests on what a row holds and not on where it is stored.
+//! For any other result it is a number of rows to skip, and the order has no ties.
+
+use std::fmt;
+use std::str::FromStr;
+
+use arrow::array::RecordBatch;
+use futures::TryStreamExt;
+use serde::{Deserialize, Serialize};
+use silt_parquet::SortKey;
+
+use crate::order::{TimeKeys, millis_in};
+use crate::plan::{Options, Plan};
+use crate::{Result, Search, SearchError};
+
+/// Where the next page of a query begins. As text, it is safe in a URL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cursor {
+    /// The place of the last event so far.
+    key: Option<SortKey>,
+    /// How many rows have been given: those at `key`, which are all equal, or else all of them.
+    skip: u32,
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let json = serde_json::to_vec(&(self.key, self.skip)).map_err(|_| fmt::Error)?;
+        f.write_str(&base64_simd::URL_SAFE_NO_PAD.encode_to_string(json))
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = SearchError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let json = base64_simd::URL_SAFE_NO_PAD.decode_to_vec(text).map_err(|_| SearchError::Cursor)?;
+        let (key, skip) = serde_json::from_slice(&json).map_err(|_| SearchError::Cursor)?;
+        Ok(Self { key, skip })
+    }
+}
+
+/// Some rows of a result.
+#[derive(Debug, Default)]
+pub struct ResultPage {
+    /// The rows, as [`Search::batches`] gives them.
+    pub batches: Vec<RecordBatch>,
+    /// Where the rest begins. The last page has none.
+    pub next: Option<Cursor>,
+}
+
+impl Search {
+    /// Up to `size` rows of the result, from `cursor` on. The cursor may come from a search of an older snapshot,
+    /// provided that it had the same query.
+    pub async fn page(&self, size: usize, cursor: Option<Cursor>) -> Result<ResultPage> {
+        let mut cursor = cursor.unwrap_or_default();
+        let mut to_skip = cursor.skip;
+        // One row more shows whether there is another page.
+        let limit = Some(size.saturating_add(to_skip as usize + 1));
+        let options = Options { limit, from_key: cursor.key, ..Options::at(self.snapshot.taken_at) };
+        let plan = Plan::new(&self.query, &options)?;
+        let last_millis = cursor.key.map_or(i64::MAX, |key| millis_in(&key)).min(*self.times.end());
+        let mut batches = plan.run(self, &options, *self.times.start()..=last_millis)?;
+
+        let mut page = ResultPage::default();
+        let mut room = size;
+        while let Some(batch) = batches.try_next().await? {
+            let keys = plan.is_in_time_order.then(|| TimeKeys::of(&batch, options.order));
+            let key_at = |row| keys.as_ref().map(|keys| keys.at(row));
+            let mut first = 0;
+            while to_skip > 0 && first < batch.num_rows() && key_at(first) == options.from_key {
+                to_skip -= 1;
+                first += 1;
+            }
+            let taken = room.min(batch.num_rows() - first);
+            for row in first..first + taken {
+                let skip = if key_at(row) == cursor.key { cursor.skip.saturating_add(1) } else { 1 };
+                cursor = Cursor { key: key_at(row), skip };
+            }
+            page.batches.push(plan.presented(&batch.slice(first, taken))?);
+            room -= taken;
+            if first + taken < batch.num_rows() {
+                page.next = Some(cursor);
+                break;
+            }
+        }
+        Ok(page)
+    }
+}

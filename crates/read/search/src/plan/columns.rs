@@ -1,0 +1,66 @@
+//! What a plan knows of the columns that pass from pipe to pipe, and what it tells a caller of its result.
+
+use std::time::Duration;
+
+/// What a query's result is made of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Whole events. A batch has two columns: `source`, and `row`, which is the event as JSON.
+    Events,
+    /// A table with these columns.
+    Table(Vec<Heading>),
+}
+
+/// One column of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Heading {
+    /// Its name in batches.
+    pub name: String,
+    /// Whether its values are computed numbers. Sums and extremes come as text, which keeps all their digits.
+    pub is_number: bool,
+    /// What it is to its row.
+    pub role: Role,
+}
+
+/// What a column is to its row, which decides how a chart uses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It tells the row's group from the others.
+    Key,
+    /// It is the start of the row's bin, which has this width.
+    Bin(Duration),
+    /// Anything else.
+    Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Text, some of which may be numbers. In the scan's batches its array may be of any type.
+    Text,
+    /// The same for the names of levels, which sort by severity.
+    Level,
+    /// Text that is always a number.
+    Decimal,
+    Integer,
+    Float,
+    Boolean,
+    Time,
+}
+
+impl Kind {
+    pub(crate) fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::Level)
+    }
+
+    pub(crate) fn is_number(self) -> bool {
+        matches!(self, Self::Decimal | Self::Integer | Self::Float)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Column {
+    /// Its name in batches, which no other column of the plan has.
+    pub id: String,
+    pub kind: Kind,
+    pub role: Role,
+}

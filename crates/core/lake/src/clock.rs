@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+use silt_store::PutMode;
+
+use crate::{Result, SourceLake};
 
 /// The only way that Silt's logic learns the time.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -25,4 +28,14 @@ pub fn is_from_a_wrong_clock(time: Timestamp, now: Timestamp) -> bool {
 /// so its times count as long past. Never use this to decide on a deletion.
 pub fn has_waited(since: Timestamp, wait: SignedDuration, now: Timestamp) -> bool {
     now.duration_since(since) >= wait || is_from_a_wrong_clock(since, now)
+}
+
+impl SourceLake {
+    /// The time by the store's own clock, at some moment during this call. It takes a write and a listing.
+    pub async fn store_time(&self) -> Result<Timestamp> {
+        let key = self.state_key("clock.json");
+        self.write(&key, &(), PutMode::Overwrite).await?;
+        let written = self.store.list(&key).await?.into_iter().find(|entry| entry.key == key);
+        Ok(written.ok_or_else(|| self.damaged(&key, "it was deleted as soon as it was written"))?.modified)
+    }
 }

@@ -68,7 +68,7 @@ pub struct Retired {
     pub item: RetiredItem,
     /// The first manifest that did without it.
     pub version: u64,
-    /// When it was first known that no new query can find it.
+    /// When it was first known that no new query can find it, by the store's clock.
     pub unlisted_at: Option<Timestamp>,
     /// For an expired day, what it takes to bring it back. Nothing is deleted while this is set.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,8 +6,9 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
 use silt_lake::{
-    Manifest, NO_HOUR, RetiredItem, RunRecord, SourceLake, days, has_waited, is_from_a_wrong_clock,
+    Manifest, NO_HOUR, Retired, RetiredItem, RunRecord, SourceLake, days, has_waited, is_from_a_wrong_clock,
 };
 
 use crate::context::{Context, Turn};
@@ -85,27 +86,40 @@ impl<'a> Collector<'a> {
     }
 
     /// Starts the wait of what Glue has let go of, and deletes what has waited. Returns how many objects.
+    ///
+    /// The wait is timed by the store's clock. A compactor's own would cut it short by being behind at its
+    /// start, or ahead at its end.
     async fn delete_what_has_waited(&self, next: &mut Manifest) -> Result<u64> {
-        let now = self.context.now();
-        for retired in &mut next.retired {
-            if retired.unlisted_at.is_some_and(|at| is_from_a_wrong_clock(at, now)) {
-                retired.unlisted_at = None;
-            }
-        }
+        let lake = self.context.lake;
+        let grace = self.context.compactor.policy.grace;
+        let is_due = |retired: &Retired, now: Timestamp| {
+            retired.revivable.is_none() && retired.unlisted_at.is_some_and(|at| now >= at + grace)
+        };
+        let is_misdated = |retired: &Retired, now: Timestamp| {
+            retired.unlisted_at.is_some_and(|at| is_from_a_wrong_clock(at, now))
+        };
+
+        let mut applied = 0;
         if next.retired.iter().any(|retired| retired.unlisted_at.is_none()) {
             // Where no registrar has ever run, Glue lists nothing, so every wait starts at once.
-            let applied =
-                self.context.lake.glue_record().await?.map_or(u64::MAX, |record| record.applied_version);
-            // The time is taken after the read, however long that took.
-            let seen_at = self.context.now();
-            for retired in next.retired.iter_mut().filter(|retired| retired.version <= applied) {
-                retired.unlisted_at.get_or_insert(seen_at);
+            applied = lake.glue_record().await?.map_or(u64::MAX, |record| record.applied_version);
+        }
+        let can_start = |retired: &Retired| retired.unlisted_at.is_none() && retired.version <= applied;
+        // The compactor's own clock only says whether the store is worth asking.
+        let own_time = self.context.now();
+        let may_change =
+            |retired| can_start(retired) || is_due(retired, own_time) || is_misdated(retired, own_time);
+        if !next.retired.iter().any(may_change) {
+            return Ok(0);
+        }
+        // The time is taken after Glue's record was read, however long that took.
+        let now = lake.store_time().await?;
+        for retired in &mut next.retired {
+            if can_start(retired) || is_misdated(retired, now) {
+                retired.unlisted_at = Some(now);
             }
         }
-        let grace = self.context.compactor.policy.grace;
-        let due = next.retired.extract_if(.., |retired| {
-            retired.revivable.is_none() && retired.unlisted_at.is_some_and(|at| now >= at + grace)
-        });
+        let due = next.retired.extract_if(.., |retired| is_due(retired, now));
         let deletions: Vec<_> = due.take(MAX_DELETIONS).map(|retired| self.delete(retired.item)).collect();
         let counts: Vec<usize> =
             stream::iter(deletions).buffer_unordered(PARALLEL_DELETIONS).try_collect().await?;

@@ -121,3 +121,32 @@ def test_small_archives_of_much_text_take_little_memory(local):
     for number in range(16):
         (local.folder / f"logs/{number}.gz").write_bytes(gzip.compress(f"{number}\n".encode() * 1_000_000))
     assert peak_megabytes(local.start(*INGEST, "logs")) < 700
+
+
+def test_the_hashes_of_a_files_rows_say_nothing_of_what_the_program_removed(local):
+    local.configure("sources: {app: {vrl: del(.pin)}}")
+    for name, pin in [("a.log", 1234), ("b.log", 9876)]:
+        (local.folder / name).write_text(f'{{"msg":"in","pin":{pin}}}\n')
+        local.silt(*INGEST, name)
+    one, other = ((local.folder / "lake" / key).read_bytes() for key in local.keys("state/app/hashes/"))
+    assert one == other and len(one) == 6
+
+
+def test_an_edit_adds_one_row_to_a_file_of_several_pieces(local):
+    lines = sample("json", 100_000).splitlines(keepends=True)
+    for edited in [None, 10, 60_000]:
+        if edited:
+            lines[edited] = b'{"msg":"edited"}\n'
+        (local.folder / "new").write_bytes(b"".join(lines))
+        (local.folder / "new").rename(local.folder / "app.log")
+        assert ("app: 1 row " if edited else "100,000 rows") in local.silt(*INGEST, "app.log")
+    assert count(local) == 100_002
+
+
+def test_an_object_that_is_written_again_with_an_edit_adds_one_row(on_s3):
+    lines = sample("json", 100).splitlines(keepends=True)
+    for line in [lines[50], b'{"msg":"edited"}\n']:
+        lines[50] = line
+        on_s3.s3.put_object(Bucket=on_s3.name, Key="logs/app.log", Body=b"".join(lines))
+        on_s3.silt(*INGEST, f"s3://{on_s3.name}/logs/")
+    assert count(on_s3) == 101

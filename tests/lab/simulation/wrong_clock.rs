@@ -27,7 +27,7 @@ fn lake() -> SourceLake {
     let store: SharedStore = Arc::new(MemoryStore::new(1000, || START + days(STORE_DAY.get())));
     let lake = SourceLake::new(&store, &"app".parse().unwrap());
     land_row(&lake, "first");
-    for key in ["quarantine/app/a.data", "original/app/a.gz"] {
+    for key in ["quarantine/app/a.data", "original/app/a.gz", "state/app/hashes/a"] {
         at_once(store.put_once(key, "unredacted".into()));
     }
     compact(&lake, TEN_DAYS, 0);
@@ -83,8 +83,10 @@ fn an_expired_day_and_what_lies_beside_the_table_go_after_three_days() {
     compact(&lake, TEN_DAYS, 11);
     compact(&lake, TEN_DAYS, 13);
     assert_eq!((rows(&lake), folders(&lake)), (0, vec!["tables/", "quarantine/", "original/"]));
+    assert_eq!(at_once(lake.store.list(&lake.row_hashes_folder())).len(), 1);
     compact(&lake, TEN_DAYS, 14);
     assert_eq!(folders(&lake), [""; 0]);
+    assert!(at_once(lake.store.list(&lake.row_hashes_folder())).is_empty());
 }
 
 #[test]

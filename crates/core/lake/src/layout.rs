@@ -75,6 +75,11 @@ impl SourceLake {
         format!("state/{}/{name}", self.source)
     }
 
+    /// Where `silt ingest` keeps hashes of the rows that it has stored.
+    pub fn row_hashes_folder(&self) -> String {
+        self.state_key("hashes/")
+    }
+
     /// The key that says how far the replay of an error object has come. With no `id`, their folder.
     pub fn replay_key(&self, id: &str) -> String {
         self.state_key(&format!("replays/{id}"))

@@ -36,6 +36,7 @@ pub use level::Level;
 pub use read::MalformedRow;
 pub use row::Row;
 pub use text::{Copied, Short, Text};
+pub use write::event_part;
 
 /// The start of 2000. An earlier time comes from a clock that was never set.
 pub const EARLIEST_TIME: jiff::Timestamp = jiff::Timestamp::constant(946_684_800, 0);

@@ -74,6 +74,21 @@ impl Row {
     }
 }
 
+/// What a line from [`Row::write_json`] says of the event itself. That leaves out its origin and `seq`, and its
+/// time if that was guessed.
+pub fn event_part(json: &[u8]) -> &[u8] {
+    const TIME_BYTES: usize = r#"{"ts":"2026-01-01T08:00:00.000Z""#.len();
+    const ORIGIN: &[u8] = br#","origin":""#;
+    // Every row that is ingested has an origin, which comes after any field of that name.
+    let end = json.windows(ORIGIN.len()).rposition(|window| window == ORIGIN).unwrap_or(json.len());
+    let event = &json[..end];
+    let mut rest = event.get(TIME_BYTES..).unwrap_or_default();
+    if let Some(nanos) = rest.strip_prefix(br#","ts_ns":"#) {
+        rest = &nanos[nanos.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+    }
+    if rest.starts_with(br#","ts_guessed":true"#) { rest } else { event }
+}
+
 /// Whether JSON must escape any of the first `length` bytes. It has no branches, so that it compiles to a few
 /// vector instructions.
 #[inline(always)]

@@ -15,7 +15,7 @@ use crate::names::{extends, extends_anywhere, pattern_of};
 use crate::{Content, Fingerprint, Found, Likeness};
 
 /// How much of a file's beginning is looked at.
-const HEAD_BYTES: usize = 64 << 10;
+pub const HEAD_BYTES: usize = 64 << 10;
 /// Tools that keep a file's time may round it by this much.
 const SAME_TIME: SignedDuration = SignedDuration::from_secs(2);
 /// How long a rotation may take from its copy to its truncation.

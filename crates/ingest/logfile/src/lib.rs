@@ -16,5 +16,5 @@ pub use content::Content;
 pub use decompress::{Stream, as_text, decompress, is_compressed};
 pub use fingerprint::{Fingerprint, Likeness};
 pub use found::{FileId, Found};
-pub use identity::{Candidate, Fate, KnownLog, Match};
+pub use identity::{Candidate, Fate, HEAD_BYTES, KnownLog, Match};
 pub use neighbours::Neighbours;

@@ -106,7 +106,8 @@ impl Receiver {
             SourceLake::new(&self.store, source),
             self.transformers.of(source)?,
             Arc::new(drop),
-        );
+        )
+        .without_row_hashes();
         let done = ingester.ingest(&input, Some(input.modified), input.modified).await?;
         Ok(Some((source.clone(), done.tally)))
     }

@@ -36,6 +36,7 @@ mod output;
 mod program;
 #[cfg(not(feature = "vrl"))]
 mod remap;
+mod times;
 mod transformer;
 mod unpack;
 mod writer;
@@ -48,4 +49,5 @@ pub use identity::{Place, Seq};
 pub use outline::LastEvent;
 pub use output::{Counts, Mark, Output, Rejected};
 pub use program::isolate_programs;
+pub use times::TimeVariety;
 pub use transformer::Transformer;

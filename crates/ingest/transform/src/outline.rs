@@ -7,13 +7,8 @@ use jiff::Timestamp;
 use silt_parse::{Event, Scratch};
 
 use crate::identity::{Identity, Numbering, Place, Seq};
+use crate::times::TimeVariety;
 use crate::transformer::Transformer;
-
-/// Two logs may well agree on a few times in whole seconds, or on a whole day of cron jobs. They do not
-/// agree on this many different seconds of the minute.
-const DISTINCTIVE_SECONDS: usize = 16;
-/// Nor do they agree on this many different fractions of a second.
-const DISTINCTIVE_FRACTIONS: usize = 2;
 
 /// The last event of a text.
 pub struct LastEvent {
@@ -30,23 +25,27 @@ pub struct LastEvent {
 impl Transformer {
     /// Whether the events of `text` have such times that no other log could have the same text.
     pub fn has_distinctive_times(&self, text: &[u8]) -> bool {
-        let mut fractions = BTreeSet::new();
-        let mut seconds = BTreeSet::new();
+        let mut variety = TimeVariety::default();
         let flow = self.visit_events(text, 1, |event, _| {
-            let row = &event.draft.row;
-            if !row.ts_guessed {
-                seconds.insert(row.ts.as_second() % 60);
-                if row.ts.subsec_nanosecond() != 0 {
-                    fractions.insert(row.ts.subsec_nanosecond());
-                }
-            }
-            if fractions.len() >= DISTINCTIVE_FRACTIONS || seconds.len() >= DISTINCTIVE_SECONDS {
-                Break(())
-            } else {
-                Continue(())
-            }
+            variety.add(&event.draft.row);
+            if variety.is_distinctive() { Break(()) } else { Continue(()) }
         });
         flow.is_break()
+    }
+
+    /// The times that the events of `text` have of their own, if those are distinctive, and otherwise none.
+    pub fn distinctive_times(&self, text: &[u8]) -> BTreeSet<Timestamp> {
+        let mut variety = TimeVariety::default();
+        let mut times = BTreeSet::new();
+        _ = self.visit_events(text, 1, |event, _| {
+            let row = &event.draft.row;
+            variety.add(row);
+            if !row.ts_guessed {
+                times.insert(row.ts);
+            }
+            Continue(())
+        });
+        if variety.is_distinctive() { times } else { BTreeSet::new() }
     }
 
     /// Whether each event of `texts` has its own time, to a fraction of a second.

@@ -94,6 +94,42 @@ impl Output {
         }
     }
 
+    /// Calls `visit` with each row's line of JSON, in order.
+    pub fn for_each_row(&self, mut visit: impl FnMut(&[u8])) {
+        let mut visit_lines = |json: &[u8]| {
+            let mut start = 0;
+            for newline in memchr::memchr_iter(b'\n', json) {
+                visit(&json[start..=newline]);
+                start = newline + 1;
+            }
+        };
+        for member in &self.compressed {
+            visit_lines(&gunzip(member, usize::MAX).expect("this output compressed it"));
+        }
+        visit_lines(&self.json);
+    }
+
+    /// Asks `keep` once for each row, in order, and removes the row if it says no.
+    pub fn retain_rows(&mut self, mut keep: impl FnMut() -> bool) {
+        let mut kept = Self { is_compressing: self.is_compressing, ..Self::default() };
+        kept.counts.dropped = self.counts.dropped;
+        kept.counts.stopped = self.counts.stopped;
+        let mut row = Row::default();
+        self.for_each_row(|json| {
+            if keep() {
+                // A row that cannot be read back is still a row, and the compactor will report it.
+                if row.read_json(json).is_err() {
+                    row = Row::default();
+                }
+                kept.counts.add_row(&row);
+                kept.json.extend_from_slice(json);
+                kept.compress_if_large();
+            }
+        });
+        kept.rejected = std::mem::take(&mut self.rejected);
+        *self = kept;
+    }
+
     /// Notes how much the output holds, for [`Output::rewind`].
     pub fn mark(&self) -> Mark {
         Mark { json_bytes: self.json_bytes(), rejected: self.rejected.len(), counts: self.counts }

@@ -91,6 +91,8 @@ pub(crate) async fn delete_old_events(
     let row_cutoff = cutoff(|settings| settings.retention.delete_after_days);
     let folders = [
         (lake.quarantine_folder(), row_cutoff),
+        // A hash can confirm a guess at its row, so it must not outlive that.
+        (lake.row_hashes_folder(), row_cutoff),
         (lake.original_folder(), cutoff(RecordedSettings::original_days)),
         // Without the source's program these can never be replayed.
         (lake.errors_folder(), row_cutoff.filter(|_| is_removed)),

@@ -10,12 +10,13 @@ use silt_transform::Transformer;
 use tokio::sync::Semaphore;
 
 use super::judge::Identified;
+use super::known_rows::KnownRows;
 use super::last_line::{FreshFile, OpenForWriting};
 use super::ledger::{Ledger, LedgerName, Saved};
 use super::pieces::Pieces;
 use super::registry::Registry;
 use super::walk::{Step, Transformed, Walk};
-use super::{Input, OnRead};
+use super::{Input, OnRead, row_hashes};
 use crate::deliver::deliver;
 use crate::{Result, Tally};
 
@@ -42,6 +43,7 @@ pub struct Ingester {
     lake: SourceLake,
     transformer: Arc<Transformer>,
     on_read: OnRead,
+    hashes_rows: bool,
     registry: Registry,
     large_files: Semaphore,
     open_for_writing: OpenForWriting,
@@ -58,10 +60,17 @@ impl Ingester {
             lake,
             transformer,
             on_read,
+            hashes_rows: true,
             large_files: Semaphore::new(cores.min(MAX_LARGE_FILES_AT_ONCE)),
             open_for_writing: OpenForWriting::default(),
             turns_by_origin: Mutex::default(),
         }
+    }
+
+    /// Keeps no hashes of rows, which saves a request for each piece. It is for objects that are written once:
+    /// one that is edited is stored again from the piece that holds the edit.
+    pub fn without_row_hashes(self) -> Self {
+        Self { hashes_rows: false, ..self }
     }
 
     /// Puts into `raw/` whatever of `input` is not there yet. If it turns out to be damaged, the lines before
@@ -75,22 +84,24 @@ impl Ingester {
         let on_disk = input.on_disk();
         let pieces = self.open(input).await?;
         let fresh_file = on_disk.as_ref().and_then(|file| FreshFile::of(file, &self.open_for_writing, now));
-        let Identified { ledger: name, may_be_shorter } = match on_disk {
+        let log = match on_disk {
             Some(file) if !pieces.text().is_empty() => {
                 self.registry.identify(file, pieces.first_line.clone()).await?
             }
             _ => {
                 let origin = pieces.origin_under(&input.identity());
-                Identified { ledger: LedgerName { origin, is_by_location: true }, may_be_shorter: false }
+                Identified::by_name(LedgerName { origin, is_by_location: true })
             }
         };
+        let name = log.ledger.clone();
         let turn = self.turn_of(&name.origin);
         let _turn = turn.lock().await;
         let is_large = !pieces.is_at_end();
         let _permit = if is_large { Some(self.large_files.acquire().await) } else { None };
 
         let arrival = input.arrival(stated_arrival, now);
-        let walk = Walk::new(pieces, name.origin.clone(), arrival, may_be_shorter, fresh_file);
+        let mut walk = Walk::new(pieces, log, arrival, fresh_file);
+        walk.hashes_rows = self.hashes_rows && input.can_be_edited();
         let (ingested, walk) = self.store_new_pieces(walk, &name).await?;
         match walk.pieces.failure {
             Some(error) => Err(input.unreadable(error)),
@@ -124,6 +135,8 @@ impl Ingester {
         let mut ingested = Ingested::default();
         // The piece that was transformed in the last turn of the loop, and is stored in this one.
         let mut unstored: Option<Box<Transformed>> = None;
+        // Read when a piece first needs them, which none does unless the file has been edited or is a shorter copy.
+        let mut known_rows = None;
         loop {
             // One piece is compressed and uploaded while the next is parsed.
             let known = ledger.pieces_after(&walk.after);
@@ -131,7 +144,11 @@ impl Ingester {
             let store = async {
                 let Some(transformed) = unstored.take() else { return Ok(()) };
                 let id = transformed.piece.id.clone();
-                ingested.new_bytes += transformed.piece.length as u64;
+                if transformed.adds_nothing() {
+                    ingested.known_bytes += transformed.piece.length as u64;
+                } else {
+                    ingested.new_bytes += transformed.piece.length as u64;
+                }
                 ingested.tally += self.store(*transformed, &name.origin).await?;
                 ledger.mark_stored(id);
                 Result::Ok(())
@@ -145,17 +162,18 @@ impl Ingester {
                     ingested.known_bytes += piece.length as u64;
                     (piece, true)
                 }
-                Step::Transformed(transformed) => {
+                Step::Transformed(mut transformed) => {
+                    if transformed.may_repeat_rows {
+                        transformed =
+                            self.leave_out_known_rows(transformed, &mut known_rows, &ledger).await?;
+                    }
                     // If another process has entered a piece here first, look again to cut the file as it did.
                     if transformed.is_new && ledger.enter(&transformed.piece).await? == Saved::Conflict {
+                        known_rows = None;
                         continue;
                     }
                     let transformed = unstored.insert(transformed);
                     (transformed.piece.clone(), !transformed.is_new)
-                }
-                Step::EndOfShorterCopy => {
-                    ingested.known_bytes += walk.pieces.text().len() as u64;
-                    break;
                 }
                 Step::End { is_line_waiting } => {
                     ingested.is_line_waiting = is_line_waiting;
@@ -175,8 +193,34 @@ impl Ingester {
         Ok((ingested, walk))
     }
 
+    async fn leave_out_known_rows(
+        &self,
+        mut transformed: Box<Transformed>,
+        known_rows: &mut Option<KnownRows>,
+        ledger: &Ledger<'_>,
+    ) -> Result<Box<Transformed>> {
+        let mut known = match known_rows.take() {
+            Some(known) => known,
+            None => KnownRows::load(&self.lake, ledger, &transformed.piece).await?,
+        };
+        let (transformed, known) = off_thread(move || {
+            known.leave_out_of(&mut transformed);
+            (transformed, known)
+        })
+        .await;
+        *known_rows = Some(known);
+        Ok(transformed)
+    }
+
     async fn store(&self, transformed: Transformed, origin: &str) -> Result<Tally> {
-        let Transformed { piece, output, replaces, .. } = transformed;
+        let Transformed { piece, mut output, mut hashes, replaces, .. } = transformed;
+        // They are read only once the ledger has the piece as stored, so they may be written before its rows.
+        if piece.has_hashes && self.hashes_rows {
+            if hashes.is_none() {
+                (hashes, output) = off_thread(move || (Some(row_hashes::of(&output)), output)).await;
+            }
+            row_hashes::write(&self.lake, origin, &piece.id, &hashes.unwrap_or_default()).await?;
+        }
         let tally =
             deliver(&self.lake, piece.arrival, &format!("file-{origin}-{}", piece.id), output).await?;
         if let Some((origin, seq)) = replaces {

@@ -95,6 +95,15 @@ impl Input {
         Found::at(path.canonicalize().ok()?)
     }
 
+    /// Whether a later input can be the same log with other text. What comes through a pipe is new each time.
+    pub(super) fn can_be_edited(&self) -> bool {
+        match &self.location {
+            Location::File(path) => path.is_file(),
+            Location::Object(..) => true,
+            Location::StandardInput => false,
+        }
+    }
+
     /// What tells inputs apart where rotation does not come into it.
     pub(super) fn identity(&self) -> String {
         match &self.location {

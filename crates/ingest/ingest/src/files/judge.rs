@@ -6,7 +6,9 @@ use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
-use silt_logfile::{Candidate, Content, Fate, Fingerprint, Found, KnownLog, Likeness, Match, Neighbours};
+use silt_logfile::{
+    Candidate, Content, Fate, Fingerprint, Found, HEAD_BYTES, KnownLog, Likeness, Match, Neighbours,
+};
 use silt_store::PutMode;
 use silt_transform::Transformer;
 use xxhash_rust::xxh3::xxh3_64;
@@ -45,12 +47,21 @@ pub(super) struct Identified {
     pub ledger: LedgerName,
     /// If the input ends inside a piece that the ledger has, it is a shorter copy and not other text.
     pub may_be_shorter: bool,
+    /// The input begins with so much of the log's text that where it differs later, it has been edited.
+    pub shares_long_head: bool,
+}
+
+impl Identified {
+    /// For an input that is not known to share any text with the log.
+    pub(super) fn by_name(ledger: LedgerName) -> Self {
+        Self { ledger, may_be_shorter: false, shares_long_head: false }
+    }
 }
 
 /// Compares files on this machine with the registry's entries.
 pub(super) struct Judge {
-    host: String,
-    transformer: Arc<Transformer>,
+    pub host: String,
+    pub transformer: Arc<Transformer>,
     neighbours: Mutex<Neighbours>,
 }
 
@@ -88,6 +99,8 @@ pub(super) struct Decision {
     pub identified: Identified,
     /// The bucket to write back, if the log's entry is new or has changed.
     pub changed: Option<Bucket>,
+    /// The log was not last seen at the file's path with the same beginning.
+    pub is_new_at_path: bool,
 }
 
 impl Judge {
@@ -178,9 +191,11 @@ impl Judge {
             HitKind::Copy => false,
         };
         let may_be_shorter = !is_in_same_place || file.found.size >= before.known.holder.size;
-        let identified = Identified { ledger: log.ledger.clone(), may_be_shorter };
+        let shares_long_head = before.head.length.min(lookup.head.length) >= HEAD_BYTES as u64;
+        let identified = Identified { ledger: log.ledger.clone(), may_be_shorter, shares_long_head };
+        let is_new_at_path = log.known.holder.path != before.known.holder.path || log.head != before.head;
         let changed = if *log == before { None } else { Some(bucket) };
-        Decision { identified, changed }
+        Decision { identified, changed, is_new_at_path }
     }
 
     /// The name of the bucket that is for `file` alone, whatever it is called and whatever its text is.
@@ -191,23 +206,27 @@ impl Judge {
 
     /// Enters the file's log in the last of `buckets`, none of which has it.
     /// `earlier` is the entry that the file had while its first line was unfinished.
+    /// `edited` is the ledger of the log that it seems to be an edit of.
     pub(super) fn enter(
         &self,
         lookup: &mut Lookup,
         earlier: Option<Entry>,
+        edited: Option<LedgerName>,
         legacy: &HashSet<String>,
         mut buckets: Vec<Bucket>,
     ) -> io::Result<Decision> {
         let identified = if let Some(log) = earlier
             && self.goes_on_in_own_file(&log, &mut lookup.file)?
         {
-            Identified { ledger: log.ledger, may_be_shorter: false }
+            Identified::by_name(log.ledger)
+        } else if let Some(ledger) = edited {
+            Identified::by_name(ledger)
         } else {
             self.in_legacy_ledger(lookup, legacy, &buckets).unwrap_or_else(|| self.in_new_ledger(lookup))
         };
         let mut bucket = buckets.pop().expect("every file has a bucket");
         bucket.content.logs.push(self.entry_for(lookup, &identified.ledger));
-        Ok(Decision { identified, changed: Some(bucket) })
+        Ok(Decision { identified, changed: Some(bucket), is_new_at_path: true })
     }
 
     pub(super) fn entry_for(&self, lookup: &Lookup, ledger: &LedgerName) -> Entry {
@@ -222,7 +241,7 @@ impl Judge {
     fn in_new_ledger(&self, lookup: &Lookup) -> Identified {
         let Found { path, id, modified, .. } = &lookup.file.found;
         let origin = origin_of(&format!("{} {path:?} {id:?} {modified}", self.host), &lookup.file.head);
-        Identified { ledger: LedgerName { origin, is_by_location: false }, may_be_shorter: false }
+        Identified::by_name(LedgerName { origin, is_by_location: false })
     }
 
     /// The ledger that format 1 kept for this log, if there is one.
@@ -248,6 +267,6 @@ impl Judge {
         };
         let is_same_log = first_event.is_some_and(|event| event.has_own_time)
             || agrees_with_original(&mut lookup.file.content).is_some();
-        Some(Identified { ledger, may_be_shorter: was_rotated && is_same_log })
+        Some(Identified { may_be_shorter: was_rotated && is_same_log, ..Identified::by_name(ledger) })
     }
 }

@@ -3,6 +3,8 @@
 //! A piece is entered before its rows are written. Whoever comes next then cuts the file at the same
 //! place and writes the same key, even if the file has grown since.
 
+use std::collections::{HashMap, HashSet};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use silt_lake::SourceLake;
@@ -22,6 +24,13 @@ pub(super) struct LedgerName {
     /// True for objects and pipes, and for files that format 1 began to ingest.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_by_location: bool,
+}
+
+impl LedgerName {
+    fn key(&self, lake: &SourceLake) -> String {
+        let folder = if self.is_by_location { BY_LOCATION_FOLDER } else { "files/" };
+        lake.state_key(&format!("{folder}{}.json", self.origin))
+    }
 }
 
 /// A stretch of a file whose rows are stored under one key.
@@ -44,6 +53,12 @@ pub(super) struct Piece {
     /// The piece before ended inside an event, which this one's rows begin with again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub completes_event: bool,
+    /// The hashes of its rows are stored with them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_hashes: bool,
+    /// Its text is an edit or a shorter copy of other pieces, so the rows that those have stored are left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_edit: bool,
 }
 
 impl Piece {
@@ -68,27 +83,69 @@ pub(super) enum Saved {
     Conflict,
 }
 
-/// The pieces of one log, as last read from the lake.
+/// The pieces of one log, as last read from the lake. They form a tree, with a path for each version of the file.
 pub(super) struct Ledger<'a> {
     lake: &'a SourceLake,
-    key: String,
+    name: LedgerName,
     entries: Entries,
     mode: PutMode,
+    /// The places in `entries` of the pieces that follow each id.
+    places_after: HashMap<String, Vec<usize>>,
     /// Pieces that this run has stored since it last wrote the ledger.
     newly_stored: Vec<String>,
 }
 
 impl<'a> Ledger<'a> {
     pub(super) async fn load(lake: &'a SourceLake, name: &LedgerName) -> Result<Self> {
-        let folder = if name.is_by_location { BY_LOCATION_FOLDER } else { "files/" };
-        let key = lake.state_key(&format!("{folder}{}.json", name.origin));
-        let (entries, mode) = lake.read_for_update(&key).await?;
-        Ok(Self { lake, key, entries, mode, newly_stored: Vec::new() })
+        let (entries, mode): (Entries, _) = lake.read_for_update(&name.key(lake)).await?;
+        let mut places_after: HashMap<String, Vec<usize>> = HashMap::new();
+        for (place, piece) in entries.pieces.iter().enumerate() {
+            places_after.entry(piece.after.clone()).or_default().push(place);
+        }
+        Ok(Self { lake, name: name.clone(), entries, mode, places_after, newly_stored: Vec::new() })
+    }
+
+    pub(super) fn origin(&self) -> &str {
+        &self.name.origin
+    }
+
+    fn pieces(&self) -> impl DoubleEndedIterator<Item = &Piece> {
+        self.entries.pieces.iter()
     }
 
     /// The pieces that follow the piece `id`. There are several where the file was edited between runs.
     pub(super) fn pieces_after(&self, id: &str) -> Vec<Piece> {
-        self.entries.pieces.iter().filter(|piece| piece.after == id).cloned().collect()
+        let places = self.places_after.get(id).into_iter().flatten();
+        places.map(|place| self.entries.pieces[*place].clone()).collect()
+    }
+
+    /// The pieces that lead up to `piece`, in order.
+    pub(super) fn pieces_before(&self, piece: &Piece) -> Vec<&Piece> {
+        let mut before: Vec<&Piece> = Vec::new();
+        // A piece is always entered after the one that it follows.
+        for earlier in self.pieces().rev() {
+            if earlier.id == before.last().map_or(piece.after.as_str(), |later| &later.after) {
+                before.push(earlier);
+            }
+        }
+        before.reverse();
+        before
+    }
+
+    /// The pieces of the file's other versions, which neither lead up to `piece` nor follow from it.
+    pub(super) fn pieces_beside(&self, piece: &Piece) -> Vec<&Piece> {
+        let before: HashSet<&String> =
+            self.pieces_before(piece).into_iter().map(|earlier| &earlier.id).collect();
+        let mut from_here = HashSet::from([&piece.id]);
+        let mut beside = Vec::new();
+        for other in self.pieces() {
+            if from_here.contains(&other.after) {
+                from_here.insert(&other.id);
+            } else if other.id != piece.id && !before.contains(&other.id) {
+                beside.push(other);
+            }
+        }
+        beside
     }
 
     pub(super) fn mark_stored(&mut self, id: String) {
@@ -97,27 +154,30 @@ impl<'a> Ledger<'a> {
 
     /// Writes the ledger with `piece` added, unless someone else has written it since it was read.
     pub(super) async fn enter(&mut self, piece: &Piece) -> Result<Saved> {
-        self.save(Some(piece)).await
+        let mut entries = self.entries.clone();
+        let place = entries.pieces.len();
+        entries.pieces.push(piece.clone());
+        let saved = self.save(entries).await?;
+        if saved == Saved::Written {
+            self.places_after.entry(piece.after.clone()).or_default().push(place);
+        }
+        Ok(saved)
     }
 
     /// Writes down which pieces this run has stored, whoever else writes the ledger meanwhile.
     pub(super) async fn flush(&mut self) -> Result<()> {
         // A conflict leaves `newly_stored` as it is, and a write clears it.
         while !self.newly_stored.is_empty() {
-            self.save(None).await?;
+            self.save(self.entries.clone()).await?;
         }
         Ok(())
     }
 
-    async fn save(&mut self, new: Option<&Piece>) -> Result<Saved> {
-        let mut entries = self.entries.clone();
+    async fn save(&mut self, mut entries: Entries) -> Result<Saved> {
         for piece in &mut entries.pieces {
             piece.stored |= self.newly_stored.contains(&piece.id);
         }
-        if let Some(piece) = new {
-            entries.pieces.push(piece.clone());
-        }
-        match self.lake.write(&self.key, &entries, self.mode.clone()).await {
+        match self.lake.write(&self.name.key(self.lake), &entries, self.mode.clone()).await {
             Ok(version) => {
                 self.entries = entries;
                 self.mode = PutMode::IfVersion(version);
@@ -125,9 +185,8 @@ impl<'a> Ledger<'a> {
                 Ok(Saved::Written)
             }
             Err(error) if error.is_conflict() => {
-                let (theirs, mode) = self.lake.read_for_update(&self.key).await?;
-                self.entries = theirs;
-                self.mode = mode;
+                let theirs = Self::load(self.lake, &self.name).await?;
+                *self = Self { newly_stored: std::mem::take(&mut self.newly_stored), ..theirs };
                 Ok(Saved::Conflict)
             }
             Err(error) => Err(error.into()),

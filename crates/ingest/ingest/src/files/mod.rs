@@ -1,17 +1,21 @@
 //! Files of any size, read as streams and cut into pieces that each transform on their own.
 //!
 //! An [`Ingester`] asks the `registry` which log a file holds, and that log's `ledger` which of its
-//! `pieces` are stored. The `walk` goes through the file, and transforms the others.
+//! `pieces` are stored. The `walk` goes through the file, and transforms the others. Where the file has been
+//! edited, `known_rows` takes out the rows that are stored, which it knows by their `row_hashes`.
 
 mod ingester;
 mod input;
 mod judge;
+mod known_rows;
 mod last_line;
 mod ledger;
 mod legacy;
+mod paths;
 mod pieces;
 mod preview;
 mod registry;
+mod row_hashes;
 mod walk;
 
 pub use ingester::{Ingested, Ingester};

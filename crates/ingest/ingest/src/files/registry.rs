@@ -19,6 +19,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::judge::{Bucket, Identified, Judge, Logs, Lookup};
 use super::legacy;
+use super::paths::PathRecord;
 use crate::{IngestError, Result};
 
 const LOGS_PER_BUCKET: usize = 16;
@@ -77,13 +78,16 @@ impl Registry {
         } else {
             None
         };
+        let mut path_record = None;
         let (decision, lookup) = match hit {
             Some(hit) => (self.judge.update(&lookup, &hit, buckets), lookup),
             None => {
                 let legacy_origins = self.legacy_origins().await?;
                 let earlier = own_bucket.as_ref().and_then(|bucket| bucket.content.logs.first()).cloned();
+                let edited = path_record.insert(self.path_record(&lookup).await).edited_log().await?;
                 let judge = self.judge.clone();
-                let enter = move || (judge.enter(&mut lookup, earlier, &legacy_origins, buckets), lookup);
+                let enter =
+                    move || (judge.enter(&mut lookup, earlier, edited, &legacy_origins, buckets), lookup);
                 let (decision, lookup) = off_thread(enter).await;
                 (decision.map_err(unreadable)?, lookup)
             }
@@ -91,10 +95,24 @@ impl Registry {
         if let Some(bucket) = decision.changed {
             self.lake.write(&bucket.key, &bucket.content, bucket.mode).await?;
         }
+        if decision.is_new_at_path {
+            let record = match path_record {
+                Some(record) => record,
+                None => self.path_record(&lookup).await,
+            };
+            record.write(&decision.identified.ledger).await?;
+        }
         if let Some(bucket) = own_bucket {
             self.update_own_bucket(bucket, &lookup, &decision.identified).await?;
         }
         Ok(decision.identified)
+    }
+
+    async fn path_record(&self, lookup: &Lookup) -> PathRecord<'_> {
+        let transformer = self.judge.transformer.clone();
+        let head = lookup.file.head.clone();
+        let times = off_thread(move || transformer.distinctive_times(&head)).await;
+        PathRecord::new(&self.lake, &self.judge.host, &lookup.file.found.path, times)
     }
 
     /// Keeps the file's entry in its own bucket while its first line is unfinished, and empties that afterwards.

@@ -189,3 +189,122 @@ async fn text_that_was_read_before_a_truncation_is_not_filed_under_the_new_log()
     let identified = registry.identify(silt_logfile::Found::at(path).unwrap(), b"old".to_vec()).await;
     assert!(identified.is_err_and(|error| error.to_string().contains("ingest it again")));
 }
+
+/// Lines that differ, of which the first 64 KiB end at about the 6,000th.
+fn plain_lines(count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("line {number}\n")).collect()
+}
+
+fn timed_lines(numbers: std::ops::Range<i64>) -> Vec<String> {
+    let time = |number| jiff::Timestamp::from_millisecond(1_767_225_600_001 + 7 * number).unwrap();
+    numbers.map(|number| format!("{} INFO line {number}\n", time(number))).collect()
+}
+
+impl Fixture {
+    /// How many rows it adds to ingest `lines` as `name`.
+    async fn added(&self, name: &str, lines: &[String]) -> u64 {
+        let before = self.stored_rows().await.len() as u64;
+        let reported = self.ingest(name, lines.concat()).await.unwrap().tally.rows;
+        assert_eq!(self.stored_rows().await.len() as u64 - before, reported);
+        reported
+    }
+
+    fn remove(&self, name: &str) {
+        std::fs::remove_file(self.folder.path().join(name)).unwrap();
+    }
+
+    async fn count(&self, message: &str) -> usize {
+        self.rows().await.iter().filter(|row| row.1 == message).count()
+    }
+}
+
+#[tokio::test]
+async fn a_shorter_copy_of_a_log_that_is_gone_adds_exactly_the_lines_that_differ() {
+    for mut lines in [plain_lines(12_000), timed_lines(0..12_000)] {
+        let fixture = Fixture::new();
+        fixture.added("app.log", &lines).await;
+        fixture.remove("app.log");
+        assert_eq!(fixture.added("app.log.1", &lines[..10_000]).await, 0);
+        assert_eq!(fixture.added("app.log.1", &lines[..10_500]).await, 0);
+        lines[9_000] = "edited\n".into();
+        lines[10_999] = "edited\n".into();
+        assert_eq!(fixture.added("app.log.2", &lines[..11_000]).await, 2);
+        assert_eq!(fixture.count("edited").await, 2);
+    }
+}
+
+#[tokio::test]
+async fn each_edit_of_a_file_adds_only_its_new_and_changed_lines() {
+    // Without times, an edit is known for one only by the beginning that it leaves alone.
+    for (mut lines, first) in
+        [(plain_lines(12_000), 8_000), (timed_lines(0..12_000), 8_000), (timed_lines(0..100), 0)]
+    {
+        let fixture = Fixture::new();
+        fixture.added("app.log", &lines).await;
+        let original = std::mem::replace(&mut lines[first], "changed\n".into());
+        assert_eq!(fixture.added("app.log", &lines).await, 1);
+        lines.insert(first + 20, "inserted\n".into());
+        lines.drain(first + 30..first + 40);
+        lines.push("appended\n".into());
+        assert_eq!(fixture.added("app.log", &lines).await, 2);
+        lines.push("appended\n".into());
+        assert_eq!(fixture.added("app.log", &lines).await, 1);
+        lines[first] = original;
+        assert_eq!(fixture.added("app.log", &lines).await, 0);
+        assert_eq!(fixture.added("app.log", &lines).await, 0);
+    }
+}
+
+#[tokio::test]
+async fn an_edit_adds_nothing_of_the_pieces_after_it() {
+    let fixture = Fixture::new();
+    let mut lines = plain_lines(7_000);
+    for _ in 0..4 {
+        lines.extend(plain_lines(50));
+        fixture.added("app.log", &lines).await;
+    }
+    lines[6_900] = "changed\n".into();
+    assert_eq!(fixture.added("app.log", &lines).await, 1);
+}
+
+#[tokio::test]
+async fn a_new_line_is_not_taken_for_an_equal_one_that_was_deleted() {
+    let fixture = Fixture::new();
+    let mut lines = plain_lines(8_000);
+    lines.splice(7_000..7_000, vec!["ok\n".to_owned(); 5]);
+    fixture.added("app.log", &lines).await;
+    lines.drain(7_000..7_005);
+    lines.push("ok\n".into());
+    assert_eq!(fixture.added("app.log", &lines).await, 1);
+    lines.push("ok\n".into());
+    assert_eq!(fixture.added("app.log", &lines).await, 1);
+}
+
+#[tokio::test]
+async fn the_next_log_at_a_path_keeps_the_lines_that_the_last_one_also_had() {
+    let fixture = Fixture::new();
+    let mut night = plain_lines(200);
+    fixture.added("job.log", &night).await;
+    night[11] = "line xx\n".into();
+    assert_eq!(fixture.added("job.log", &night).await, 200);
+
+    let header = ["header\n".to_owned()];
+    fixture.added("app.log", &[&header, &timed_lines(0..10)[..]].concat()).await;
+    assert_eq!(fixture.added("app.log", &[&header, &timed_lines(9..20)[..]].concat()).await, 12);
+}
+
+#[tokio::test]
+async fn a_shorter_copy_of_a_piece_without_hashes_gives_rows_that_a_seal_drops() {
+    let fixture = Fixture::new();
+    let mut lines = timed_lines(0..3_000);
+    let path = fixture.folder.path().join("app.log");
+    std::fs::write(&path, lines.concat()).unwrap();
+    let transformer = Arc::new(Transformer::new(&Source::default()).unwrap());
+    let ingester = Ingester::new(fixture.lake.clone(), transformer, Arc::new(drop)).without_row_hashes();
+    ingester.ingest(&Input::file(&path).unwrap(), None, silt_lake::system_clock()()).await.unwrap();
+    fixture.remove("app.log");
+    lines[2_500] = "edited\n".into();
+    fixture.added("copy", &lines[..2_900]).await;
+    let distinct: std::collections::HashSet<_> = fixture.stored_rows().await.into_iter().collect();
+    assert_eq!(distinct.len(), 3_001);
+}

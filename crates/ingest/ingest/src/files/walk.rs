@@ -3,9 +3,11 @@
 use silt_transform::{Output, Place, Seq};
 
 use super::Arrival;
+use super::judge::Identified;
 use super::last_line::{CutEvent, FreshFile, MAX_LINE_BYTES};
 use super::ledger::Piece;
 use super::pieces::Pieces;
+use super::row_hashes::HashedRow;
 use crate::deliver::OBJECT_BYTES;
 use crate::record::transform_mixed;
 
@@ -13,8 +15,9 @@ use crate::record::transform_mixed;
 pub(super) struct Walk {
     pub pieces: Pieces,
     arrival: Arrival,
-    /// See [`super::judge::Identified`].
-    may_be_shorter: bool,
+    log: Identified,
+    /// Whether new pieces get the hashes of their rows, and are compared with those of others.
+    pub hashes_rows: bool,
     fresh_file: Option<FreshFile>,
     /// The origin of the next rows.
     origin: String,
@@ -23,6 +26,10 @@ pub(super) struct Walk {
     next_seq: i64,
     /// An earlier ingest found the file shorter, and ending in a newline.
     has_grown: bool,
+    /// A piece that was passed [diverges](Piece::diverges).
+    has_diverged: bool,
+    /// A piece that was passed [is an edit](Piece::is_edit).
+    is_edit: bool,
     /// The event that the last piece ended in the middle of.
     cut_event: Option<CutEvent>,
 }
@@ -32,8 +39,6 @@ pub(super) enum Step {
     /// A piece whose rows are in the lake.
     Stored(Piece),
     Transformed(Box<Transformed>),
-    /// The end of a copy that lacks some of what has been ingested.
-    EndOfShorterCopy,
     /// The end of the file, but for a line that may not be finished.
     End {
         is_line_waiting: bool,
@@ -45,28 +50,41 @@ pub(super) struct Transformed {
     pub piece: Piece,
     /// Whether the ledger has yet to get the piece.
     pub is_new: bool,
+    /// Whether another version of the file may have stored some of its rows.
+    pub may_repeat_rows: bool,
     pub output: Output,
+    /// The hashes of all its rows, once those that are stored have been taken out of `output`.
+    pub hashes: Option<Vec<HashedRow>>,
     /// The origin and `seq` of a row that the first of these replaces.
     pub replaces: Option<(String, i64)>,
+}
+
+impl Transformed {
+    /// Whether other pieces have stored all of its rows.
+    pub(super) fn adds_nothing(&self) -> bool {
+        self.hashes.as_ref().is_some_and(|rows| rows.iter().all(|row| row.is_repeat))
+    }
 }
 
 impl Walk {
     pub(super) fn new(
         pieces: Pieces,
-        origin: String,
+        log: Identified,
         arrival: Arrival,
-        may_be_shorter: bool,
         fresh_file: Option<FreshFile>,
     ) -> Self {
         Self {
             pieces,
             arrival,
-            may_be_shorter,
+            origin: log.ledger.origin.clone(),
+            log,
+            hashes_rows: false,
             fresh_file,
-            origin,
             after: String::new(),
             next_seq: 1,
             has_grown: false,
+            has_diverged: false,
+            is_edit: false,
             cut_event: None,
         }
     }
@@ -81,33 +99,38 @@ impl Walk {
             };
         }
         // An archive that is cut short can only be checked once it is whole.
-        let may_be_shorter = self.may_be_shorter || self.pieces.failure.is_some();
+        let is_cut_short = self.pieces.failure.is_some();
+        let may_be_shorter = self.log.may_be_shorter || is_cut_short;
         // No known piece matched, so the file has been read as far as the longest of them, or to its end.
         let ends_inside =
             known.iter().find(|piece| may_be_shorter && self.pieces.text().len() < piece.length);
-        if ends_inside.is_some_and(|piece| piece.stored) {
-            return Step::EndOfShorterCopy;
-        }
 
         let mut length = self.pieces.next_length(OBJECT_BYTES);
         let text = self.pieces.text();
         let is_last_piece = self.pieces.is_at_end() && length == text.len();
-        if is_last_piece && let Some(file) = &self.fresh_file {
-            length = self.finished_length(file);
+        if is_last_piece && is_cut_short && ends_inside.is_some() {
+            // The cut may have taken the last lines of an event, which would then pass for an edited one.
+            length = self.pieces.transformer.safe_cut(text).unwrap_or_default();
+        } else if is_last_piece && let Some(file) = &self.fresh_file {
+            length = self.finished_length(file, ends_inside.is_some());
         }
         if length == 0 {
-            return Step::End { is_line_waiting: !text.is_empty() };
+            return Step::End { is_line_waiting: !text.is_empty() && !is_cut_short };
         }
+        // Inside a piece whose rows cannot be compared, rows keep their identity so that a seal can drop the second.
+        let overlaps = ends_inside.filter(|piece| !(self.hashes_rows && piece.stored && piece.has_hashes));
+        let diverges = !known.is_empty() && overlaps.is_none();
         let piece = Piece {
             after: self.after.clone(),
             id: Piece::id_of(&self.after, &text[..length]),
             length,
             next_seq: self.next_seq,
-            arrival: ends_inside.map_or(self.arrival.time, |piece| piece.arrival),
+            arrival: overlaps.map_or(self.arrival.time, |piece| piece.arrival),
             stored: false,
-            // Inside a piece that may or may not be stored, rows keep their identity so that a seal can drop the second.
-            diverges: !known.is_empty() && ends_inside.is_none(),
+            diverges,
             completes_event: self.cut_event.is_some(),
+            has_hashes: self.hashes_rows,
+            is_edit: self.is_edit || (diverges && (self.log.shares_long_head || ends_inside.is_some())),
         };
         self.transform(piece, true)
     }
@@ -126,6 +149,8 @@ impl Walk {
         }
         self.pieces.consume(piece.length);
         self.origin = self.origin_of(piece);
+        self.has_diverged |= piece.diverges;
+        self.is_edit |= piece.is_edit;
         self.after.clone_from(&piece.id);
         self.next_seq = piece.next_seq;
     }
@@ -135,11 +160,11 @@ impl Walk {
         self.pieces.text().get(..piece.length).is_some_and(|text| Piece::id_of(&self.after, text) == piece.id)
     }
 
-    /// How much of the rest of the file is whole events.
-    fn finished_length(&self, file: &FreshFile) -> usize {
+    /// How much of the rest of the file is whole events. `is_shorter` says that its log is known to go on.
+    fn finished_length(&self, file: &FreshFile, is_shorter: bool) -> usize {
         let transformer = &self.pieces.transformer;
         let Some(event) = &self.cut_event else {
-            return file.finished_length(self.pieces.text(), self.has_grown, transformer);
+            return file.finished_length(self.pieces.text(), self.has_grown || is_shorter, transformer);
         };
         let text = [&event.text, self.pieces.text()].concat();
         file.finished_length(&text, true, transformer).saturating_sub(event.text.len())
@@ -167,6 +192,15 @@ impl Walk {
             &mut output,
         );
         let replaces = cut_event.and_then(|event| Some((self.origin.clone(), event.seq?)));
-        Step::Transformed(Box::new(Transformed { piece, is_new, output, replaces }))
+        let may_be_edit = is_new && (piece.diverges || self.has_diverged);
+        let may_repeat_rows = self.hashes_rows && (piece.is_edit || may_be_edit);
+        Step::Transformed(Box::new(Transformed {
+            piece,
+            is_new,
+            may_repeat_rows,
+            output,
+            hashes: None,
+            replaces,
+        }))
     }
 }

@@ -4,6 +4,7 @@
 //! repeat, as a nightly job's does, so then the files' names and times must also fit a rotation.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
@@ -72,6 +73,8 @@ pub struct Candidate {
     pub content: Content,
     /// The beginning of its text.
     pub head: Vec<u8>,
+    /// Saves parsing the head again for each log that it is compared with.
+    is_distinctive_by_length: HashMap<usize, bool>,
 }
 
 impl Candidate {
@@ -80,11 +83,16 @@ impl Candidate {
         let mut content = Content::open(&found)?;
         let mut head = Vec::new();
         content.read_at(0, HEAD_BYTES, &mut head)?;
-        Ok(Self { found, content, head })
+        Ok(Self { found, content, head, is_distinctive_by_length: HashMap::new() })
     }
 
-    fn has_distinctive_times(&self, length: u64, transformer: &Transformer) -> bool {
-        transformer.has_distinctive_times(&self.head[..self.head.len().min(length as usize)])
+    /// Whether the times in its first `length` bytes tell its log from every other.
+    pub fn has_distinctive_times(&mut self, length: u64, transformer: &Transformer) -> bool {
+        let head = &self.head[..self.head.len().min(length as usize)];
+        *self
+            .is_distinctive_by_length
+            .entry(head.len())
+            .or_insert_with(|| transformer.has_distinctive_times(head))
     }
 }
 

@@ -134,6 +134,8 @@ impl Judge {
             let kind = match log.known.recognise(&log.head, &fate, file, &self.transformer)? {
                 Some(Match::Successor) => HitKind::Successor,
                 Some(Match::Copy | Match::ShorterSuccessor) => HitKind::Copy,
+                // It differs from the log's file further on, so it is an edited copy. Its rows will be compared.
+                None if file.has_distinctive_times(shared_bytes, &self.transformer) => HitKind::Copy,
                 None => continue,
             };
             let time_apart = file.found.modified.duration_since(log.known.holder.modified).abs();

@@ -226,6 +226,7 @@ async fn a_shorter_copy_of_a_log_that_is_gone_adds_exactly_the_lines_that_differ
         fixture.remove("app.log");
         assert_eq!(fixture.added("app.log.1", &lines[..10_000]).await, 0);
         assert_eq!(fixture.added("app.log.1", &lines[..10_500]).await, 0);
+        fixture.remove("app.log.1");
         lines[9_000] = "edited\n".into();
         lines[10_999] = "edited\n".into();
         assert_eq!(fixture.added("app.log.2", &lines[..11_000]).await, 2);
@@ -253,6 +254,15 @@ async fn each_edit_of_a_file_adds_only_its_new_and_changed_lines() {
         assert_eq!(fixture.added("app.log", &lines).await, 0);
         assert_eq!(fixture.added("app.log", &lines).await, 0);
     }
+}
+
+#[tokio::test]
+async fn an_edited_copy_beside_its_original_adds_only_the_edit() {
+    let fixture = Fixture::new();
+    let mut lines = timed_lines(0..3_000);
+    fixture.added("app.log", &lines).await;
+    lines[2_900] = "changed\n".into();
+    assert_eq!(fixture.added("edited", &lines).await, 1);
 }
 
 #[tokio::test]

@@ -35,6 +35,13 @@ pub(super) struct Logs {
     pub logs: Vec<Entry>,
 }
 
+impl Logs {
+    /// The files that were last seen to hold these logs, and their copies.
+    pub(super) fn files(&self) -> impl Iterator<Item = &Found> {
+        self.logs.iter().flat_map(|log| log.known.copies.iter().chain([&log.known.holder]))
+    }
+}
+
 /// A bucket as it was read, with the mode that writes it back only if it is unchanged.
 pub(super) struct Bucket {
     pub key: String,

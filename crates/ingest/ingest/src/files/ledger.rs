@@ -2,12 +2,15 @@
 //!
 //! A piece is entered before its rows are written. Whoever comes next then cuts the file at the same
 //! place and writes the same key, even if the file has grown since.
+//!
+//! The ledger is written again for each piece. To keep that small, its older pieces move to pages that never change.
 
 use std::collections::{HashMap, HashSet};
 
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use silt_lake::SourceLake;
+use silt_lake::{PARALLEL_REQUESTS, SourceLake};
 use silt_store::PutMode;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -15,6 +18,8 @@ use crate::Result;
 
 /// Holds the ledgers whose origin follows from where the input is.
 pub(super) const BY_LOCATION_FOLDER: &str = "ingested/";
+
+const PIECES_PER_PAGE: usize = 128;
 
 /// Which ledger a log has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,8 +33,16 @@ pub(super) struct LedgerName {
 
 impl LedgerName {
     fn key(&self, lake: &SourceLake) -> String {
+        self.key_ending_in("json", lake)
+    }
+
+    fn page_key(&self, number: usize, lake: &SourceLake) -> String {
+        self.key_ending_in(&format!("{number}.json.gz"), lake)
+    }
+
+    fn key_ending_in(&self, ending: &str, lake: &SourceLake) -> String {
         let folder = if self.is_by_location { BY_LOCATION_FOLDER } else { "files/" };
-        lake.state_key(&format!("{folder}{}.json", self.origin))
+        lake.state_key(&format!("{folder}{}.{ending}", self.origin))
     }
 }
 
@@ -72,6 +85,15 @@ impl Piece {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Entries {
+    /// How many pages hold the pieces before these.
+    #[serde(default)]
+    pages: usize,
+    pieces: Vec<Piece>,
+}
+
+/// [`PIECES_PER_PAGE`] pieces that are all stored.
+#[derive(Serialize, Deserialize)]
+struct Page {
     pieces: Vec<Piece>,
 }
 
@@ -87,9 +109,11 @@ pub(super) enum Saved {
 pub(super) struct Ledger<'a> {
     lake: &'a SourceLake,
     name: LedgerName,
+    /// The pieces of all pages, in order.
+    paged: Vec<Piece>,
     entries: Entries,
     mode: PutMode,
-    /// The places in `entries` of the pieces that follow each id.
+    /// The places in [`Self::pieces`] of the pieces that follow each id.
     places_after: HashMap<String, Vec<usize>>,
     /// Pieces that this run has stored since it last wrote the ledger.
     newly_stored: Vec<String>,
@@ -98,11 +122,15 @@ pub(super) struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     pub(super) async fn load(lake: &'a SourceLake, name: &LedgerName) -> Result<Self> {
         let (entries, mode): (Entries, _) = lake.read_for_update(&name.key(lake)).await?;
+        let reads = stream::iter(0..entries.pages)
+            .map(|number| async move { lake.read_required::<Page>(&name.page_key(number, lake)).await });
+        let pages: Vec<Page> = reads.buffered(PARALLEL_REQUESTS).try_collect().await?;
+        let paged: Vec<Piece> = pages.into_iter().flat_map(|page| page.pieces).collect();
         let mut places_after: HashMap<String, Vec<usize>> = HashMap::new();
-        for (place, piece) in entries.pieces.iter().enumerate() {
+        for (place, piece) in paged.iter().chain(&entries.pieces).enumerate() {
             places_after.entry(piece.after.clone()).or_default().push(place);
         }
-        Ok(Self { lake, name: name.clone(), entries, mode, places_after, newly_stored: Vec::new() })
+        Ok(Self { lake, name: name.clone(), paged, entries, mode, places_after, newly_stored: Vec::new() })
     }
 
     pub(super) fn origin(&self) -> &str {
@@ -110,13 +138,16 @@ impl<'a> Ledger<'a> {
     }
 
     fn pieces(&self) -> impl DoubleEndedIterator<Item = &Piece> {
-        self.entries.pieces.iter()
+        self.paged.iter().chain(&self.entries.pieces)
     }
 
     /// The pieces that follow the piece `id`. There are several where the file was edited between runs.
     pub(super) fn pieces_after(&self, id: &str) -> Vec<Piece> {
         let places = self.places_after.get(id).into_iter().flatten();
-        places.map(|place| self.entries.pieces[*place].clone()).collect()
+        let at = |place: usize| {
+            self.paged.get(place).unwrap_or_else(|| &self.entries.pieces[place - self.paged.len()])
+        };
+        places.map(|place| at(*place).clone()).collect()
     }
 
     /// The pieces that lead up to `piece`, in order.
@@ -155,7 +186,7 @@ impl<'a> Ledger<'a> {
     /// Writes the ledger with `piece` added, unless someone else has written it since it was read.
     pub(super) async fn enter(&mut self, piece: &Piece) -> Result<Saved> {
         let mut entries = self.entries.clone();
-        let place = entries.pieces.len();
+        let place = self.paged.len() + entries.pieces.len();
         entries.pieces.push(piece.clone());
         let saved = self.save(entries).await?;
         if saved == Saved::Written {
@@ -177,8 +208,10 @@ impl<'a> Ledger<'a> {
         for piece in &mut entries.pieces {
             piece.stored |= self.newly_stored.contains(&piece.id);
         }
+        let newly_paged = self.write_full_pages(&mut entries).await?;
         match self.lake.write(&self.name.key(self.lake), &entries, self.mode.clone()).await {
             Ok(version) => {
+                self.paged.extend(newly_paged);
                 self.entries = entries;
                 self.mode = PutMode::IfVersion(version);
                 self.newly_stored.clear();
@@ -191,5 +224,22 @@ impl<'a> Ledger<'a> {
             }
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// Moves the first pieces of `entries` to pages while they fill one, and returns them.
+    async fn write_full_pages(&self, entries: &mut Entries) -> Result<Vec<Piece>> {
+        let mut moved = Vec::new();
+        while entries
+            .pieces
+            .get(..PIECES_PER_PAGE)
+            .is_some_and(|first| first.iter().all(|piece| piece.stored))
+        {
+            let page = Page { pieces: entries.pieces.drain(..PIECES_PER_PAGE).collect() };
+            // Pieces keep their order, so a rival that got here first has written the same page.
+            self.lake.write_once(&self.name.page_key(entries.pages, self.lake), &page).await?;
+            entries.pages += 1;
+            moved.extend(page.pieces);
+        }
+        Ok(moved)
     }
 }

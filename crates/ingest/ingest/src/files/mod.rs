@@ -4,6 +4,7 @@
 //! `pieces` are stored. The `walk` goes through the file, and transforms the others. Where the file has been
 //! edited, `known_rows` takes out the rows that are stored, which it knows by their `row_hashes`.
 
+mod crowd;
 mod ingester;
 mod input;
 mod judge;

@@ -1,22 +1,25 @@
 //! The logs that have been ingested from files, found by how their text begins.
 //!
 //! A log is entered in the bucket of its first line. Where that is full, as it is for a CSV header, the log
-//! goes to the bucket of its first two lines, and so on. So a lookup reads little however many logs there are.
+//! goes to the bucket of its first two lines, and so on. Logs that fill all their buckets form a [`Crowd`].
+//! So a lookup reads little however many logs there are.
 //!
 //! A file whose first line has no end yet will have another bucket once it grows. So its entry is also kept in
 //! a bucket of that file's own, which is consulted before a file is taken for a new log.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
+use futures::future::try_join_all;
 use silt_lake::SourceLake;
 use silt_logfile::{Candidate, Fingerprint, Found};
 use silt_store::off_thread;
 use silt_transform::Transformer;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, MutexGuard, OnceCell};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::crowd::Crowd;
 use super::judge::{Bucket, Identified, Judge, Logs, Lookup};
 use super::legacy;
 use super::paths::PathRecord;
@@ -30,13 +33,24 @@ pub(super) struct Registry {
     judge: Arc<Judge>,
     legacy_origins: OnceCell<Arc<HashSet<String>>>,
     /// Files of this process that keep meeting in one bucket take turns.
-    turn: tokio::sync::Mutex<()>,
+    turn: Mutex<()>,
+    /// The crowds behind the full buckets that have been met, by their folders. Each is read once.
+    crowds: Mutex<HashMap<String, Crowd>>,
+    /// A file and its copy would enter a crowd under different keys, and so not conflict. They take turns instead.
+    crowd_turn: Mutex<()>,
 }
 
 impl Registry {
     pub(super) fn new(lake: SourceLake, transformer: Arc<Transformer>) -> Self {
         let judge = Arc::new(Judge::new(transformer));
-        Self { lake, judge, legacy_origins: OnceCell::new(), turn: tokio::sync::Mutex::default() }
+        Self {
+            lake,
+            judge,
+            legacy_origins: OnceCell::new(),
+            turn: Mutex::default(),
+            crowds: Mutex::default(),
+            crowd_turn: Mutex::default(),
+        }
     }
 
     /// Finds the log that `file` holds, or enters a new one.
@@ -67,7 +81,7 @@ impl Registry {
             )));
         }
         let mut lookup = Lookup { head: Fingerprint::of(&file.head), file, first_line: first_line.to_vec() };
-        let buckets = self.buckets_for(&lookup).await?;
+        let (buckets, _crowd_turn) = self.buckets_for(&lookup).await?;
 
         let judge = self.judge.clone();
         let search = move || (judge.best_hit(&mut lookup, &buckets), lookup, buckets);
@@ -94,6 +108,10 @@ impl Registry {
         };
         if let Some(bucket) = decision.changed {
             self.lake.write(&bucket.key, &bucket.content, bucket.mode).await?;
+            let folder = bucket.key.trim_end_matches(|character| character != '/');
+            if let Some(crowd) = self.crowds.lock().await.get_mut(folder) {
+                crowd.add(&bucket.key, &bucket.content);
+            }
         }
         if decision.is_new_at_path {
             let record = match path_record {
@@ -133,7 +151,10 @@ impl Registry {
     }
 
     async fn read_bucket(&self, name: &str) -> Result<Bucket> {
-        let key = self.lake.state_key(&format!("logs/{name}.json"));
+        self.read_bucket_at(self.lake.state_key(&format!("logs/{name}.json"))).await
+    }
+
+    async fn read_bucket_at(&self, key: String) -> Result<Bucket> {
         let (content, mode) = self.lake.read_for_update(&key).await?;
         Ok(Bucket { key, content, mode })
     }
@@ -144,21 +165,53 @@ impl Registry {
         self.legacy_origins.get_or_try_init(list).await.cloned()
     }
 
-    /// The buckets that the file's log could be in. A new one belongs in the last.
-    async fn buckets_for(&self, lookup: &Lookup) -> Result<Vec<Bucket>> {
+    /// The buckets that the file's log could be in. A new one belongs in the last. If that is in a crowd, the
+    /// turn to enter it comes with them.
+    async fn buckets_for(&self, lookup: &Lookup) -> Result<(Vec<Bucket>, Option<MutexGuard<'_, ()>>)> {
         let mut keys = lookup.head.keys();
         if keys.is_empty() {
             keys.push(xxh3_64(&lookup.file.head));
         }
         let mut buckets = Vec::new();
+        let mut crowd_folders = Vec::new();
+        let mut with_room = None;
         for key in keys {
             let bucket = self.read_bucket(&format!("{key:016x}")).await?;
-            let has_room = bucket.content.logs.len() < LOGS_PER_BUCKET;
-            buckets.push(bucket);
-            if has_room {
+            if bucket.content.logs.len() < LOGS_PER_BUCKET {
+                with_room = Some(bucket);
                 break;
             }
+            buckets.push(bucket);
+            // A log that has grown since it was entered is in the crowd of an earlier key than its last.
+            crowd_folders.push(self.lake.state_key(&format!("logs/{key:016x}/")));
         }
-        Ok(buckets)
+
+        let file = &lookup.file.found;
+        let mut turn = None;
+        let last = match with_room {
+            Some(bucket) => bucket,
+            None => {
+                turn = Some(self.crowd_turn.lock().await);
+                let folder = crowd_folders.last().expect("every file has a key");
+                self.read_bucket_at(format!("{folder}{}.json", self.judge.own_bucket_name(file))).await?
+            }
+        };
+        let mut near = self.crowd_buckets_near(file, crowd_folders).await?;
+        near.remove(&last.key);
+        buckets.extend(try_join_all(near.into_iter().map(|key| self.read_bucket_at(key))).await?);
+        buckets.push(last);
+        Ok((buckets, turn))
+    }
+
+    async fn crowd_buckets_near(&self, file: &Found, folders: Vec<String>) -> Result<BTreeSet<String>> {
+        let mut keys = BTreeSet::new();
+        for folder in folders {
+            let mut crowds = self.crowds.lock().await;
+            if !crowds.contains_key(&folder) {
+                crowds.insert(folder.clone(), Crowd::load(&self.lake, &folder).await?);
+            }
+            keys.extend(crowds[&folder].buckets_near(file));
+        }
+        Ok(keys)
     }
 }

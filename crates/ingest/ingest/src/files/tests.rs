@@ -318,3 +318,58 @@ async fn a_shorter_copy_of_a_piece_without_hashes_gives_rows_that_a_seal_drops()
     let distinct: std::collections::HashSet<_> = fixture.stored_rows().await.into_iter().collect();
     assert_eq!(distinct.len(), 3_001);
 }
+
+impl Fixture {
+    /// The size of the largest object under `prefix`.
+    async fn largest(&self, prefix: &str) -> u64 {
+        self.lake.store.list(prefix).await.unwrap().iter().map(|entry| entry.size).max().unwrap()
+    }
+
+    /// Ingests the whole folder in one run, and returns how many rows that adds.
+    async fn ingest_folder(&self) -> u64 {
+        let transformer = Arc::new(Transformer::new(&Source::default()).unwrap());
+        let ingester = Ingester::new(self.lake.clone(), transformer, Arc::new(drop));
+        let paths = self.folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let inputs: Vec<Input> = paths.map(|path| Input::file(&path).unwrap()).collect();
+        let runs = inputs.iter().map(|input| ingester.ingest(input, None, silt_lake::system_clock()()));
+        futures::future::try_join_all(runs).await.unwrap().iter().map(|ingested| ingested.tally.rows).sum()
+    }
+}
+
+#[tokio::test]
+async fn files_with_the_same_text_fill_no_bucket_and_are_each_known_again() {
+    const TEXT: &str = "start\ndone\n";
+    let fixture = Fixture::new();
+    let path = |name: String| fixture.folder.path().join(name);
+    for number in 100..220 {
+        std::fs::write(path(format!("job{number}.log")), TEXT).unwrap();
+    }
+    assert_eq!(fixture.ingest_folder().await, 240);
+    // Sixteen entries take about 7 kB.
+    assert!(fixture.largest("state/app/logs/").await < 12_000);
+
+    for number in 100..220 {
+        let live = path(format!("job{number}.log"));
+        match number % 4 {
+            0 => std::fs::rename(live, path(format!("moved-{}", 999 - number))).unwrap(),
+            1 => std::fs::write(path(format!("job{number}.log.1.gz")), gzip(TEXT.as_bytes())).unwrap(),
+            2 => std::fs::write(path(format!("old_job{number}.log")), TEXT).unwrap(),
+            _ => std::fs::write(live, format!("{TEXT}more\n")).unwrap(),
+        }
+    }
+    assert_eq!(fixture.ingest_folder().await, 30);
+    assert_eq!(fixture.ingest_folder().await, 0);
+}
+
+#[tokio::test]
+async fn the_ledger_of_a_file_of_many_pieces_stays_small() {
+    let fixture = Fixture::new();
+    let mut lines = timed_lines(0..300);
+    for count in 1..=lines.len() {
+        assert_eq!(fixture.ingest("app.log", lines[..count].concat()).await.unwrap().tally.rows, 1);
+    }
+    // Each piece takes about 180 bytes.
+    assert!(fixture.largest("state/app/files/").await < 25_000);
+    lines[150] = "changed\n".into();
+    assert_eq!(fixture.added("app.log", &lines).await, 1);
+}

@@ -10,6 +10,7 @@ import pytest
 from e2e.lake import peak_megabytes, sample
 
 INGEST = ["ingest", "--source", "app"]
+SHIP = ["ship", "--source", "app", "--state", "state", "--once"]
 
 
 def count(lake):
@@ -107,7 +108,7 @@ def test_a_line_that_looked_finished_is_replaced_when_it_goes_on(local):
     assert local.query("SELECT message FROM logs ORDER BY seq") == [("first",), ("third",), ("last",)]
 
 
-@pytest.mark.parametrize("command", [INGEST, ["ship", "--source", "app", "--state", "state", "--once"]])
+@pytest.mark.parametrize("command", [INGEST, SHIP])
 def test_an_old_modification_time_does_not_overrule_the_events_own(local, command):
     (local.folder / "app.log").write_text("2026-01-01T08:00:00Z INFO a\n")
     os.utime(local.folder / "app.log", (1_580_000_000,) * 2)
@@ -150,3 +151,71 @@ def test_an_object_that_is_written_again_with_an_edit_adds_one_row(on_s3):
         on_s3.s3.put_object(Bucket=on_s3.name, Key="logs/app.log", Body=b"".join(lines))
         on_s3.silt(*INGEST, f"s3://{on_s3.name}/logs/")
     assert count(on_s3) == 101
+
+
+def numbered_lines(start, end, has_times):
+    prefix = "2026-01-01T08:00:00.{:03}Z INFO " if has_times else ""
+    return "".join(f"{prefix.format(number)}line {number}\n" for number in range(start, end))
+
+
+@pytest.mark.parametrize("has_times", [True, False], ids=["with times", "without"])
+@pytest.mark.parametrize("turns", [[INGEST, SHIP], [SHIP, INGEST]], ids=["ingest first", "ship first"])
+def test_ingest_and_ship_take_turns_on_a_growing_file(local, turns, has_times):
+    for turn, command in enumerate(turns * 2):
+        append(local.folder / "app.log", numbered_lines(100 * turn, 100 * (turn + 1), has_times))
+        local.silt(*command, "app.log")
+        assert count(local) == 100 * (turn + 1)
+    (local.folder / "app.log.1.gz").write_bytes(gzip.compress((local.folder / "app.log").read_bytes()))
+    (local.folder / "app.log").unlink()
+    for command in turns:
+        local.silt(*command, "app.log.1.gz")
+    local.silt("compact")
+    assert local.query("SELECT message, seq FROM logs ORDER BY seq") == [
+        (f"line {n}", n + 1) for n in range(400)
+    ]
+
+
+def test_what_both_store_while_a_shipper_runs_is_dropped_by_the_seal(local):
+    append(local.folder / "app.log", numbered_lines(0, 100, has_times=True))
+    following = [argument for argument in SHIP if argument != "--once"]
+    with local.start(*following, "--field", "role=web", "--interval", "0.05", "app.log") as shipper:
+        while not local.keys("raw/") and shipper.poll() is None:
+            time.sleep(0.05)
+        shipper.kill()
+    local.silt(*INGEST, "app.log")
+    local.silt(*SHIP, "--field", "role=web", "app.log")
+    local.silt("compact", "--seal")
+    assert local.query("SELECT role, count(*) FROM logs GROUP BY role") == [("web", 100)]
+
+
+def test_the_shipper_passes_over_an_ingested_night_and_no_other(local):
+    for name in ["job.log", "other.log"]:
+        (local.folder / name).write_text("start\ndone\n")
+    local.silt(*INGEST, "job.log")
+    local.silt(*SHIP, "job.log", "other.log")
+    assert count(local) == 4
+    for text in ["", "start\n", "start\ndone\n"]:
+        (local.folder / "job.log").write_text(text)
+        local.silt(*SHIP, "job.log", "other.log")
+    assert count(local) == 6
+
+
+def test_the_shipper_replaces_half_a_line_that_was_ingested(local):
+    append(local.folder / "app.log", "first\nha")
+    set_age(local.folder / "app.log", 2)
+    local.silt(*INGEST, "app.log")
+    append(local.folder / "app.log", "lf\n")
+    set_age(local.folder / "app.log", 2)
+    local.silt(*SHIP, "app.log")
+    local.silt("compact", "--seal")
+    assert local.query("SELECT message FROM logs ORDER BY seq") == [("first",), ("half",)]
+
+
+def test_ingest_stores_a_line_that_was_edited_after_it_was_shipped(local):
+    text = numbered_lines(0, 900, has_times=True)
+    (local.folder / "app.log").write_text(text)
+    local.silt(*SHIP, "app.log")
+    (local.folder / "app.log").write_text(text.replace("line 700", "line xxx"))
+    local.silt(*INGEST, "app.log")
+    local.silt("compact", "--seal")
+    assert (count(local), local.silt("search", "--count", "xxx")) == (901, "1\n")

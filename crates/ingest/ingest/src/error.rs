@@ -41,3 +41,13 @@ pub enum IngestError {
         cause: std::io::Error,
     },
 }
+
+impl IngestError {
+    /// Whether the store failed in a way that may pass by itself.
+    pub fn is_outage(&self) -> bool {
+        let (Self::Store(error) | Self::Lake(silt_lake::LakeError::Store(error))) = self else {
+            return false;
+        };
+        error.kind == silt_store::ErrorKind::Unavailable
+    }
+}

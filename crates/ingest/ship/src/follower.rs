@@ -50,18 +50,29 @@ impl Follower {
             .filter(|pattern| glob::glob(pattern).is_ok_and(|mut paths| paths.next().is_none()))
     }
 
-    /// Reads what is new, oldest file first, and moves `state` past it.
+    /// One whole look: [`Self::locate`], and then [`Self::read`].
     pub fn look(&mut self, state: &mut State, now: Timestamp) -> Round {
+        let round = self.locate(state, now);
+        self.read(state, round, now)
+    }
+
+    /// Finds the file that now holds each log of `state`, and adds the new logs.
+    pub fn locate(&mut self, state: &mut State, now: Timestamp) -> Round {
         let mut round = Round::default();
         let listed = self.scan(&mut round);
         Rotation::new(&self.settings, &self.excluded, &mut self.files, &mut round, listed, now).follow(state);
+        round
+    }
+
+    /// Adds what is new to `round`, oldest file first, and moves `state` past it.
+    pub fn read(&mut self, state: &mut State, mut round: Round, now: Timestamp) -> Round {
         state.files.sort_by_key(|log| log.known.holder.modified);
         for log in state.files.iter_mut().filter(|log| !log.is_drained && log.lost_at.is_none()) {
             // A file that has to wait for the next round is still opened, in case it is deleted by then.
             if round.is_full() && !self.files.has_room() {
                 break;
             }
-            if let Err(error) = self.read(log, now, &mut round) {
+            if let Err(error) = self.read_log(log, now, &mut round) {
                 round.note(&log.known.holder.path, &error);
             }
         }
@@ -88,11 +99,11 @@ impl Follower {
         found
     }
 
-    fn read(&mut self, log: &mut Progress, now: Timestamp, round: &mut Round) -> io::Result<()> {
+    fn read_log(&mut self, log: &mut Progress, now: Timestamp, round: &mut Round) -> io::Result<()> {
         let mut content = self.files.take(&log.known.holder)?;
         let quiet = self.files.quiet_time(&log.known.holder, now);
         let was_full = round.is_full();
-        while !round.is_full() {
+        while !round.is_full() && !round.held_back.contains(&log.origin) {
             if read_part(&self.settings, log, &mut content, quiet, now, round)? == Reading::NothingReady {
                 break;
             }

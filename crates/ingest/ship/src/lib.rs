@@ -5,7 +5,8 @@
 //! After a crash the same records are sent again, so a resend is never cut or timed differently.
 //!
 //! Each look gives a [`Round`], which holds the parts. A [`StateFile`] keeps the state on disk. [`Piped`] fills
-//! rounds from standard input instead of files, and both readers take the same [`Settings`].
+//! rounds from standard input instead of files, and both readers take the same [`Settings`]. Where the parts go
+//! straight to a lake, [`Sharing`] sees that `silt ingest` and the shipper do not both store a line.
 
 mod docker;
 mod error;
@@ -20,6 +21,7 @@ mod reading;
 mod rotation;
 mod round;
 mod settings;
+mod sharing;
 mod state;
 
 pub use error::{ShipError, StateError};
@@ -27,6 +29,7 @@ pub use follower::Follower;
 pub use piped::Piped;
 pub use round::Round;
 pub use settings::Settings;
+pub use sharing::Sharing;
 pub use state::{State, StateFile};
 
 #[cfg(test)]

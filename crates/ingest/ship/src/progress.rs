@@ -7,7 +7,7 @@ use silt_logfile::{Candidate, Fate, FileId, Fingerprint, KnownLog};
 use crate::label;
 
 /// A log: the text that one file held, wherever rotation has taken it since.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Progress {
     pub origin: String,
     pub fields: Vec<(String, String)>,
@@ -20,6 +20,9 @@ pub(crate) struct Progress {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     head: Option<Fingerprint>,
     pub next_line: i64,
+    /// How much of it the lake was last told has been sent.
+    #[serde(default)]
+    pub shared_length: u64,
     /// All of the holder, as last seen, has been read.
     pub is_drained: bool,
     /// Since when no file has held it.
@@ -35,6 +38,7 @@ impl Progress {
             read: Fingerprint::default(),
             head: Some(Fingerprint::of(&file.head)),
             next_line: 1,
+            shared_length: 0,
             is_drained: false,
             lost_at: None,
         }

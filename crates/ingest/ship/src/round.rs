@@ -1,5 +1,6 @@
 //! What one look found.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,8 @@ pub struct Round {
     pub problems: Vec<String>,
     /// Files whose last line has no end yet.
     pub unfinished: Vec<PathBuf>,
+    /// The origins of the logs that must not be read in this round.
+    pub(crate) held_back: HashSet<String>,
 }
 
 impl Round {

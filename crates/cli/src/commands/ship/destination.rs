@@ -74,6 +74,14 @@ impl Destination {
         Ok(Self::Firehose { writer: Writer::default(), stream: config.stream_of(source) })
     }
 
+    /// The lake that records are written straight to, if they are.
+    pub(super) fn lake(&self) -> Option<&SourceLake> {
+        match self {
+            Self::Firehose { .. } => None,
+            Self::Lake(writer) => Some(&writer.lake),
+        }
+    }
+
     /// Fails if the lake refuses the program that the config has or lacks.
     /// An outage is no reason not to start, since each delivery checks again.
     pub(super) async fn check_config(&self) -> Result<()> {

@@ -12,8 +12,9 @@ use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use silt_config::{Config, Name};
 use silt_ingest::Transformers;
+use silt_ingest::files::Ingester;
 use silt_lake::system_clock;
-use silt_ship::{Follower, Piped, Round, Settings, StateFile};
+use silt_ship::{Follower, Piped, Round, Settings, Sharing, StateFile};
 
 use self::destination::{Destination, OnOutage};
 use super::exit_code;
@@ -71,6 +72,10 @@ impl Ship {
             own_paths.extend(create_local_lake(Path::new(&context.lake))?);
         }
         let mut follower = Follower::new(settings.clone(), &self.patterns, &own_paths)?;
+        let mut sharing = destination.lake().map(|lake| {
+            let ingester = Ingester::new(lake.clone(), settings.transformer.clone(), Arc::new(drop));
+            Sharing::new(settings.clone(), ingester)
+        });
         let interval = self.interval.unwrap_or(Duration::from_secs(if is_local { 1 } else { 5 }));
         for pattern in follower.unmatched() {
             complain(format_args!("nothing matches {pattern} yet"));
@@ -82,7 +87,11 @@ impl Ship {
         loop {
             // An earlier run may have left records in the outbox.
             destination.deliver(&settings.transformer, &file, &mut state, on_outage).await?;
-            let mut round = follower.look(&mut state, clock());
+            let mut round = follower.locate(&mut state, clock());
+            if let Some(sharing) = &mut sharing {
+                sharing.exchange(&mut state, &mut round, clock()).await;
+            }
+            round = follower.read(&mut state, round, clock());
             if let Some(piped) = &mut piped {
                 piped.gather(&mut round, interval, &*clock);
             }
@@ -110,6 +119,10 @@ impl Ship {
                 continue;
             }
             if self.once || self.patterns.is_empty() {
+                if let Some(sharing) = &sharing {
+                    sharing.finish(&mut state).await?;
+                    file.save(&state)?;
+                }
                 for path in unfinished {
                     complain(format_args!("{}: its last line has no end yet, and waits", path.display()));
                 }

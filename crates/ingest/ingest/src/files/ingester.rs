@@ -40,12 +40,12 @@ pub struct Ingested {
 
 /// Ingests into one source. Any number of inputs may be under way at once: the large ones take turns.
 pub struct Ingester {
-    lake: SourceLake,
-    transformer: Arc<Transformer>,
+    pub(super) lake: SourceLake,
+    pub(super) transformer: Arc<Transformer>,
     on_read: OnRead,
     hashes_rows: bool,
-    registry: Registry,
-    large_files: Semaphore,
+    pub(super) registry: Registry,
+    pub(super) large_files: Semaphore,
     open_for_writing: OpenForWriting,
     /// Files that hold one log go one after the other, so that each sees what the one before has stored.
     turns_by_origin: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
@@ -84,7 +84,7 @@ impl Ingester {
         let on_disk = input.on_disk();
         let pieces = self.open(input).await?;
         let fresh_file = on_disk.as_ref().and_then(|file| FreshFile::of(file, &self.open_for_writing, now));
-        let log = match on_disk {
+        let log = match on_disk.clone() {
             Some(file) if !pieces.text().is_empty() => {
                 self.registry.identify(file, pieces.first_line.clone()).await?
             }
@@ -102,7 +102,16 @@ impl Ingester {
         let arrival = input.arrival(stated_arrival, now);
         let mut walk = Walk::new(pieces, log, arrival, fresh_file);
         walk.hashes_rows = self.hashes_rows && input.can_be_edited();
-        let (ingested, walk) = self.store_new_pieces(walk, &name).await?;
+        let ledger = Ledger::load(&self.lake, &name).await?;
+        if let (Some(shipment), Some(file)) = (ledger.shipment(), on_disk) {
+            walk.sender.clone_from(&shipment.sender);
+            let sent = shipment.sent;
+            // A file that has just been rotated away cannot be checked, and its lines are left to the seal.
+            if off_thread(move || sent.is_in(&file)).await.unwrap_or(false) {
+                walk.shipped_length = sent.length;
+            }
+        }
+        let (ingested, walk) = self.store_new_pieces(walk, ledger).await?;
         match walk.pieces.failure {
             Some(error) => Err(input.unreadable(error)),
             None => Ok(ingested),
@@ -110,7 +119,7 @@ impl Ingester {
     }
 
     /// Opens `input`, and reads all of it if it is small.
-    async fn open(&self, input: &Input) -> Result<Pieces> {
+    pub(super) async fn open(&self, input: &Input) -> Result<Pieces> {
         let to_open = input.clone();
         let transformer = self.transformer.clone();
         let on_read = self.on_read.clone();
@@ -129,9 +138,8 @@ impl Ingester {
         turns.entry(origin.to_owned()).or_default().clone()
     }
 
-    /// Walks to the end of the file, and stores each piece that the ledger `name` does not have as stored.
-    async fn store_new_pieces(&self, mut walk: Walk, name: &LedgerName) -> Result<(Ingested, Walk)> {
-        let mut ledger = Ledger::load(&self.lake, name).await?;
+    /// Walks to the end of the file, and stores each piece that `ledger` does not have as stored.
+    async fn store_new_pieces(&self, mut walk: Walk, mut ledger: Ledger<'_>) -> Result<(Ingested, Walk)> {
         let mut ingested = Ingested::default();
         // The piece that was transformed in the last turn of the loop, and is stored in this one.
         let mut unstored: Option<Box<Transformed>> = None;
@@ -149,7 +157,7 @@ impl Ingester {
                 } else {
                     ingested.new_bytes += transformed.piece.length as u64;
                 }
-                ingested.tally += self.store(*transformed, &name.origin).await?;
+                ingested.tally += self.store(*transformed, ledger.origin()).await?;
                 ledger.mark_stored(id);
                 Result::Ok(())
             };
@@ -221,8 +229,11 @@ impl Ingester {
             }
             row_hashes::write(&self.lake, origin, &piece.id, &hashes.unwrap_or_default()).await?;
         }
-        let tally =
-            deliver(&self.lake, piece.arrival, &format!("file-{origin}-{}", piece.id), output).await?;
+        let mut tally = Tally::default();
+        if !piece.is_shipped {
+            tally =
+                deliver(&self.lake, piece.arrival, &format!("file-{origin}-{}", piece.id), output).await?;
+        }
         if let Some((origin, seq)) = replaces {
             self.lake.withdraw(&origin, seq).await?;
         }

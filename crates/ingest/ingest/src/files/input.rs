@@ -54,6 +54,10 @@ impl Input {
         Ok(Self { size: metadata.len(), modified, location: Location::File(path.to_owned()) })
     }
 
+    pub(super) fn found(file: &Found) -> Self {
+        Self { size: file.size, modified: file.modified, location: Location::File(file.path.clone()) }
+    }
+
     /// The object that a listing of `store` gave as `entry`.
     pub fn object(store: &SharedStore, entry: Entry) -> Self {
         Self {

@@ -10,10 +10,12 @@ use std::collections::{HashMap, HashSet};
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use silt_envelope::Sender;
 use silt_lake::{PARALLEL_REQUESTS, SourceLake};
 use silt_store::PutMode;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::shipment::Shipment;
 use crate::Result;
 
 /// Holds the ledgers whose origin follows from where the input is.
@@ -72,6 +74,12 @@ pub(super) struct Piece {
     /// Its text is an edit or a shorter copy of other pieces, so the rows that those have stored are left out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_edit: bool,
+    /// A shipper has stored its rows, so only their hashes are written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shipped: bool,
+    /// Its rows are made as this shipper makes them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sender: Option<Sender>,
 }
 
 impl Piece {
@@ -89,6 +97,8 @@ struct Entries {
     #[serde(default)]
     pages: usize,
     pieces: Vec<Piece>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shipment: Option<Shipment>,
 }
 
 /// [`PIECES_PER_PAGE`] pieces that are all stored.
@@ -177,6 +187,23 @@ impl<'a> Ledger<'a> {
             }
         }
         beside
+    }
+
+    /// The most text that any version of the file can have in the ledger.
+    pub(super) fn total_length(&self) -> u64 {
+        self.pieces().map(|piece| piece.length as u64).sum()
+    }
+
+    pub(super) fn shipment(&self) -> Option<&Shipment> {
+        self.entries.shipment.as_ref()
+    }
+
+    /// Writes the ledger with `shipment`, unless someone else has written it since it was read.
+    pub(super) async fn set_shipment(&mut self, shipment: Shipment) -> Result<Saved> {
+        if self.shipment() == Some(&shipment) {
+            return Ok(Saved::Written);
+        }
+        self.save(Entries { shipment: Some(shipment), ..self.entries.clone() }).await
     }
 
     pub(super) fn mark_stored(&mut self, id: String) {

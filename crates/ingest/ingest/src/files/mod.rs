@@ -3,8 +3,10 @@
 //! An [`Ingester`] asks the `registry` which log a file holds, and that log's `ledger` which of its
 //! `pieces` are stored. The `walk` goes through the file, and transforms the others. Where the file has been
 //! edited, `known_rows` takes out the rows that are stored, which it knows by their `row_hashes`.
+//! A ledger also has the `shipment` of a shipper that follows the same log, which an `exchange` puts there.
 
 mod crowd;
+mod exchange;
 mod ingester;
 mod input;
 mod judge;
@@ -17,6 +19,7 @@ mod pieces;
 mod preview;
 mod registry;
 mod row_hashes;
+mod shipment;
 mod walk;
 
 pub use ingester::{Ingested, Ingester};

@@ -1,5 +1,6 @@
 //! Goes through a file piece by piece, and transforms the pieces that its ledger does not have as stored.
 
+use silt_envelope::Sender;
 use silt_transform::{Output, Place, Seq};
 
 use super::Arrival;
@@ -18,7 +19,13 @@ pub(super) struct Walk {
     log: Identified,
     /// Whether new pieces get the hashes of their rows, and are compared with those of others.
     pub hashes_rows: bool,
+    /// What a shipper that follows the log says about its rows.
+    pub sender: Option<Sender>,
+    /// How much of the file's beginning that shipper has stored.
+    pub shipped_length: u64,
     fresh_file: Option<FreshFile>,
+    /// The length of the pieces that were passed.
+    offset: u64,
     /// The origin of the next rows.
     origin: String,
     /// The id of the last piece that was passed, or nothing at the start.
@@ -60,9 +67,9 @@ pub(super) struct Transformed {
 }
 
 impl Transformed {
-    /// Whether other pieces have stored all of its rows.
+    /// Whether a shipper or other pieces have stored all of its rows.
     pub(super) fn adds_nothing(&self) -> bool {
-        self.hashes.as_ref().is_some_and(|rows| rows.iter().all(|row| row.is_repeat))
+        self.piece.is_shipped || self.hashes.as_ref().is_some_and(|rows| rows.iter().all(|row| row.is_repeat))
     }
 }
 
@@ -79,6 +86,9 @@ impl Walk {
             origin: log.ledger.origin.clone(),
             log,
             hashes_rows: false,
+            sender: None,
+            shipped_length: 0,
+            offset: 0,
             fresh_file,
             after: String::new(),
             next_seq: 1,
@@ -106,13 +116,17 @@ impl Walk {
             known.iter().find(|piece| may_be_shorter && self.pieces.text().len() < piece.length);
 
         let mut length = self.pieces.next_length(OBJECT_BYTES);
+        let is_shipped = self.offset < self.shipped_length;
+        if is_shipped {
+            length = (self.shipped_length - self.offset).min(length as u64) as usize;
+        }
         let text = self.pieces.text();
         let is_last_piece = self.pieces.is_at_end() && length == text.len();
         if is_last_piece && is_cut_short && ends_inside.is_some() {
             // The cut may have taken the last lines of an event, which would then pass for an edited one.
             length = self.pieces.transformer.safe_cut(text).unwrap_or_default();
         } else if is_last_piece && let Some(file) = &self.fresh_file {
-            length = self.finished_length(file, ends_inside.is_some());
+            length = self.finished_length(file, ends_inside.is_some() || self.sender.is_some());
         }
         if length == 0 {
             return Step::End { is_line_waiting: !text.is_empty() && !is_cut_short };
@@ -120,6 +134,11 @@ impl Walk {
         // Inside a piece whose rows cannot be compared, rows keep their identity so that a seal can drop the second.
         let overlaps = ends_inside.filter(|piece| !(self.hashes_rows && piece.stored && piece.has_hashes));
         let diverges = !known.is_empty() && overlaps.is_none();
+        // Rows can only be found equal to those of another piece if they are made in the same way.
+        let sender = match known.first() {
+            Some(other) if !is_shipped => other.sender.clone(),
+            _ => self.sender.clone(),
+        };
         let piece = Piece {
             after: self.after.clone(),
             id: Piece::id_of(&self.after, &text[..length]),
@@ -130,6 +149,8 @@ impl Walk {
             diverges,
             completes_event: self.cut_event.is_some(),
             has_hashes: self.hashes_rows,
+            is_shipped,
+            sender,
             is_edit: self.is_edit || (diverges && (self.log.shares_long_head || ends_inside.is_some())),
         };
         self.transform(piece, true)
@@ -148,6 +169,7 @@ impl Walk {
             self.cut_event = CutEvent::across(&text, length, self.next_seq, &self.pieces.transformer);
         }
         self.pieces.consume(piece.length);
+        self.offset += piece.length as u64;
         self.origin = self.origin_of(piece);
         self.has_diverged |= piece.diverges;
         self.is_edit |= piece.is_edit;
@@ -155,16 +177,33 @@ impl Walk {
         self.next_seq = piece.next_seq;
     }
 
+    /// Moves past the next piece if it is among `known` and is stored, and returns its id. It transforms nothing.
+    pub(super) fn pass_stored(&mut self, known: &[Piece]) -> Option<String> {
+        let piece = known.iter().find(|piece| self.starts_with(piece)).filter(|piece| piece.stored)?;
+        self.pass(piece, true);
+        Some(piece.id.clone())
+    }
+
+    /// The length of the whole events that were passed.
+    pub(super) fn whole_length(&self) -> u64 {
+        self.offset - self.cut_event.as_ref().map_or(0, |event| event.text.len() as u64)
+    }
+
+    /// The origin and `seq` of the row for the event that the last piece ended in the middle of.
+    pub(super) fn cut_row(&self) -> Option<(String, i64)> {
+        Some((self.origin.clone(), self.cut_event.as_ref()?.seq?))
+    }
+
     fn starts_with(&mut self, piece: &Piece) -> bool {
         self.pieces.fill(piece.length);
         self.pieces.text().get(..piece.length).is_some_and(|text| Piece::id_of(&self.after, text) == piece.id)
     }
 
-    /// How much of the rest of the file is whole events. `is_shorter` says that its log is known to go on.
-    fn finished_length(&self, file: &FreshFile, is_shorter: bool) -> usize {
+    /// How much of the rest of the file is whole events. `goes_on` says that its log is known to go on.
+    fn finished_length(&self, file: &FreshFile, goes_on: bool) -> usize {
         let transformer = &self.pieces.transformer;
         let Some(event) = &self.cut_event else {
-            return file.finished_length(self.pieces.text(), self.has_grown || is_shorter, transformer);
+            return file.finished_length(self.pieces.text(), self.has_grown || goes_on, transformer);
         };
         let text = [&event.text, self.pieces.text()].concat();
         file.finished_length(&text, true, transformer).saturating_sub(event.text.len())
@@ -173,7 +212,13 @@ impl Walk {
     /// The origin of the rows of `piece`.
     fn origin_of(&self, piece: &Piece) -> String {
         // It may be another file that began alike, whose equal lines a seal must not take for resends.
-        if piece.diverges { piece.id[..16].to_owned() } else { self.origin.clone() }
+        if piece.diverges {
+            return piece.id[..16].to_owned();
+        }
+        match &piece.sender {
+            Some(sender) if !self.has_diverged => sender.origin.clone(),
+            _ => self.origin.clone(),
+        }
     }
 
     fn transform(&self, mut piece: Piece, is_new: bool) -> Step {
@@ -181,8 +226,12 @@ impl Walk {
         let own_text = &self.pieces.text()[..piece.length];
         let joined = cut_event.map(|event| [&event.text, own_text].concat());
         let origin = self.origin_of(&piece);
-        let place =
+        let mut place =
             Place { now: self.arrival.now, ..Place::new(piece.arrival, &origin, Seq::Lines(self.next_seq)) };
+        if let Some(sender) = &piece.sender {
+            place.host = sender.host.as_deref();
+            place.fields = &sender.fields;
+        }
         let mut output = Output::compressing();
         output.json.reserve(2 * piece.length);
         piece.next_seq = transform_mixed(
@@ -191,9 +240,9 @@ impl Walk {
             &place,
             &mut output,
         );
-        let replaces = cut_event.and_then(|event| Some((self.origin.clone(), event.seq?)));
+        let replaces = self.cut_row().filter(|_| piece.completes_event);
         let may_be_edit = is_new && (piece.diverges || self.has_diverged);
-        let may_repeat_rows = self.hashes_rows && (piece.is_edit || may_be_edit);
+        let may_repeat_rows = self.hashes_rows && !piece.is_shipped && (piece.is_edit || may_be_edit);
         Step::Transformed(Box::new(Transformed {
             piece,
             is_new,

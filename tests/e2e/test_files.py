@@ -8,6 +8,7 @@ import time
 import pytest
 
 from e2e.lake import peak_megabytes, sample
+from e2e.proxy import proxy, s3_error
 
 INGEST = ["ingest", "--source", "app"]
 SHIP = ["ship", "--source", "app", "--state", "state", "--once"]
@@ -219,3 +220,18 @@ def test_ingest_stores_a_line_that_was_edited_after_it_was_shipped(local):
     local.silt(*INGEST, "app.log")
     local.silt("compact", "--seal")
     assert (count(local), local.silt("search", "--count", "xxx")) == (901, "1\n")
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "rows"), [((503, "SlowDown"), 1, 100), ((403, "AccessDenied"), 0, 200)]
+)
+def test_a_shipper_waits_for_a_ledger_that_is_down_but_not_for_one_that_is_denied(on_s3, error, status, rows):
+    def refuse(request, forward):
+        return s3_error(*error) if "/state/app/files/" in request.path else forward()
+
+    append(on_s3.folder / "app.log", numbered_lines(0, 100, has_times=True))
+    on_s3.silt(*INGEST, "app.log")
+    with proxy(on_s3.aws, refuse) as env:
+        on_s3.silt(*SHIP, "app.log", env=on_s3.env | env, status=status)
+    on_s3.silt(*SHIP, "app.log")
+    assert count(on_s3) == rows

@@ -114,6 +114,17 @@ impl KnownLog {
         self.copies.drain(..self.copies.len().saturating_sub(MAX_COPIES));
     }
 
+    /// Whether `file` cannot hold this log, whatever their texts are. That is so if the log's file is as it was,
+    /// and neither times nor names could make `file` a copy. It reads nothing, unlike [`Self::recognise`].
+    pub fn is_apart_from(&self, file: &mut Candidate, transformer: &Transformer) -> bool {
+        let holder = &self.holder;
+        !file.has_distinctive_times(HEAD_BYTES as u64, transformer)
+            && !self.copies.iter().any(|copy| file.found.is_unchanged(copy))
+            && !self.is_related_to(file)
+            && !extends(&holder.path, &file.found.path)
+            && Found::at(holder.path.clone()).is_some_and(|found| found.is_unchanged(holder))
+    }
+
     /// Whether `file` holds this log, whose text began as `fingerprint` says and whose file has met `fate`.
     /// The caller has already ruled out that `file` is the log's own file, still holding it.
     pub fn recognise(

@@ -132,6 +132,9 @@ impl Judge {
         }
         let mut hits = Vec::new();
         for (bucket, entry, log) in entries() {
+            if log.host == self.host && log.known.is_apart_from(file, &self.transformer) {
+                continue;
+            }
             let shared_bytes = match log.head.compare(&mut file.content)? {
                 Likeness::Continues => log.head.length,
                 Likeness::Shorter(agreed) => agreed,

@@ -77,7 +77,7 @@ pub(super) struct Piece {
     /// A shipper has stored its rows, so only their hashes are written.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_shipped: bool,
-    /// Its rows are made as this shipper makes them.
+    /// Its rows are made as this shipper makes them. An edit has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sender: Option<Sender>,
 }

@@ -266,6 +266,18 @@ async fn an_edited_copy_beside_its_original_adds_only_the_edit() {
 }
 
 #[tokio::test]
+async fn an_archive_that_is_cut_inside_a_stack_trace_adds_nothing_to_its_original() {
+    let fixture = Fixture::new();
+    let text = timed_lines(0..3_000).join("  at one\n  at two\n  at three\n  at four\n");
+    fixture.ingest("app.log", &text).await.unwrap();
+    let archive = gzip(text.as_bytes());
+    for length in (archive.len() / 2..).step_by(7).take(5) {
+        fixture.ingest("app.log.gz", &archive[..length]).await.unwrap_err();
+    }
+    assert_eq!(fixture.rows().await.len(), 3_000);
+}
+
+#[tokio::test]
 async fn an_edit_adds_nothing_of_the_pieces_after_it() {
     let fixture = Fixture::new();
     let mut lines = plain_lines(7_000);

@@ -8,7 +8,7 @@ use super::judge::Identified;
 use super::last_line::{CutEvent, FreshFile, MAX_LINE_BYTES};
 use super::ledger::Piece;
 use super::pieces::Pieces;
-use super::row_hashes::HashedRow;
+use super::row_hashes::{self, HashedRow};
 use crate::deliver::OBJECT_BYTES;
 use crate::record::transform_mixed;
 
@@ -60,7 +60,7 @@ pub(super) struct Transformed {
     /// Whether another version of the file may have stored some of its rows.
     pub may_repeat_rows: bool,
     pub output: Output,
-    /// The hashes of all its rows, once those that are stored have been taken out of `output`.
+    /// The hashes of all its rows, where `output` no longer gives them.
     pub hashes: Option<Vec<HashedRow>>,
     /// The origin and `seq` of a row that the first of these replaces.
     pub replaces: Option<(String, i64)>,
@@ -122,7 +122,7 @@ impl Walk {
         }
         let text = self.pieces.text();
         let is_last_piece = self.pieces.is_at_end() && length == text.len();
-        if is_last_piece && is_cut_short && ends_inside.is_some() {
+        if is_last_piece && is_cut_short && (ends_inside.is_some() || self.is_edit) {
             // The cut may have taken the last lines of an event, which would then pass for an edited one.
             length = self.pieces.transformer.safe_cut(text).unwrap_or_default();
         } else if is_last_piece && let Some(file) = &self.fresh_file {
@@ -134,10 +134,10 @@ impl Walk {
         // Inside a piece whose rows cannot be compared, rows keep their identity so that a seal can drop the second.
         let overlaps = ends_inside.filter(|piece| !(self.hashes_rows && piece.stored && piece.has_hashes));
         let diverges = !known.is_empty() && overlaps.is_none();
-        // Rows can only be found equal to those of another piece if they are made in the same way.
-        let sender = match known.first() {
-            Some(other) if !is_shipped => other.sender.clone(),
-            _ => self.sender.clone(),
+        let sender = match overlaps {
+            Some(piece) => piece.sender.clone(),
+            None if diverges || self.has_diverged => None,
+            None => self.sender.clone(),
         };
         let piece = Piece {
             after: self.after.clone(),
@@ -215,10 +215,7 @@ impl Walk {
         if piece.diverges {
             return piece.id[..16].to_owned();
         }
-        match &piece.sender {
-            Some(sender) if !self.has_diverged => sender.origin.clone(),
-            _ => self.origin.clone(),
-        }
+        piece.sender.as_ref().map_or(&self.origin, |sender| &sender.origin).clone()
     }
 
     fn transform(&self, mut piece: Piece, is_new: bool) -> Step {
@@ -226,30 +223,26 @@ impl Walk {
         let own_text = &self.pieces.text()[..piece.length];
         let joined = cut_event.map(|event| [&event.text, own_text].concat());
         let origin = self.origin_of(&piece);
-        let mut place =
+        let place =
             Place { now: self.arrival.now, ..Place::new(piece.arrival, &origin, Seq::Lines(self.next_seq)) };
-        if let Some(sender) = &piece.sender {
-            place.host = sender.host.as_deref();
-            place.fields = &sender.fields;
+        let rows_at = |place: &Place| {
+            let text = joined.as_deref().unwrap_or(own_text);
+            let mut output = Output::compressing();
+            output.json.reserve(2 * text.len());
+            let next_seq = transform_mixed(&self.pieces.transformer, text, place, &mut output);
+            (output, next_seq)
+        };
+        let (mut output, next_seq) = rows_at(&place);
+        piece.next_seq = next_seq;
+        let mut hashes = None;
+        if let Some(sender) = piece.sender.as_ref().filter(|_| !piece.is_shipped) {
+            // Hashes leave out what a shipper adds, so that they compare with those of any other piece.
+            hashes = Some(row_hashes::of(&output));
+            (output, _) = rows_at(&Place { host: sender.host.as_deref(), fields: &sender.fields, ..place });
         }
-        let mut output = Output::compressing();
-        output.json.reserve(2 * piece.length);
-        piece.next_seq = transform_mixed(
-            &self.pieces.transformer,
-            joined.as_deref().unwrap_or(own_text),
-            &place,
-            &mut output,
-        );
         let replaces = self.cut_row().filter(|_| piece.completes_event);
         let may_be_edit = is_new && (piece.diverges || self.has_diverged);
         let may_repeat_rows = self.hashes_rows && !piece.is_shipped && (piece.is_edit || may_be_edit);
-        Step::Transformed(Box::new(Transformed {
-            piece,
-            is_new,
-            may_repeat_rows,
-            output,
-            hashes: None,
-            replaces,
-        }))
+        Step::Transformed(Box::new(Transformed { piece, is_new, may_repeat_rows, output, hashes, replaces }))
     }
 }

@@ -11,13 +11,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::Parser;
+use jiff::Timestamp;
 use serde_json::json;
 use silt_compact::{Compactor, Trigger, Workers};
 use silt_config::Config;
 use silt_ingest::{Transformers, replay_errors};
 use silt_lake::{SourceLake, days, system_clock};
 use silt_query::Query;
-use silt_search::{Hit, Order, Request, Search};
+use silt_search::{Engine, Order, Request};
 use silt_store::Observed;
 
 use crate::latency::Latency;
@@ -47,13 +48,14 @@ enum Command {
     },
     /// Time the transformer beside VRL
     VersusVrl(versus_vrl::Race),
-    /// Search the source `app` with S3's latency, and print the matches' count and the statistics
+    /// Run queries one after another in one process, a second apart, and print when each ran
     Search {
         lake: String,
-        query: String,
-        /// Count the matches without reading their rows
         #[arg(long)]
-        count: bool,
+        since: Option<Timestamp>,
+        #[arg(long)]
+        until: Option<Timestamp>,
+        queries: Vec<String>,
     },
     /// Compact the source `app` with one worker and S3's latency, and print the requests made
     Compact {
@@ -76,7 +78,9 @@ fn main() -> Result<()> {
             runtime()?.block_on(silt_store::conformance::check(&silt_s3::open_store(&location)?))?;
         }
         Command::VersusVrl(race) => race.run()?,
-        Command::Search { lake, query, count } => runtime()?.block_on(search(&lake, &query, count))?,
+        Command::Search { lake, since, until, queries } => {
+            runtime()?.block_on(search(&lake, since, until, &queries))?
+        }
         Command::Backlog { lake, shape } => println!("{}", backlog::write(&lake, &shape)?),
         Command::Compact { lake, seal, scheduled } => runtime()?.block_on(compact(&lake, seal, scheduled))?,
     }
@@ -99,17 +103,22 @@ async fn compact(lake: &str, seal: bool, scheduled: bool) -> Result<()> {
     Ok(())
 }
 
-async fn search(lake: &str, query: &str, only_counts: bool) -> Result<()> {
-    let store = Observed::wrap(silt_s3::open_store(lake)?, Arc::new(Latency::default()));
-    let sources = vec!["app".parse().map_err(anyhow::Error::msg)?];
-    let request = Request { query: Query::parse(query)?, sources, since: None, until: None };
-    let search = Search::plan(&store, &Config::absent(), request, system_clock()()).await?;
-    let ignore = |_: Hit| ControlFlow::Continue(());
-    let matches = if only_counts {
-        search.count().await?
-    } else {
-        search.rows(Order::NewestFirst, None, ignore).await?
-    };
-    println!("{}", json!({"matches": matches, "stats": search.stats()}));
+async fn search(
+    lake: &str,
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
+    queries: &[String],
+) -> Result<()> {
+    let engine = Engine::new(&silt_s3::open_store(lake)?, &Config::absent());
+    let clock = system_clock();
+    for query in queries {
+        let started = clock();
+        let search =
+            engine.search(&[], Request { query: Query::parse(query)?, since, until }, started).await?;
+        let rows = search.rows(Order::NewestFirst, None, |_| ControlFlow::Continue(())).await?;
+        let [started, ended] = [started, clock()].map(|time| time.as_duration().as_secs_f64());
+        println!("{}", json!({"rows": rows, "started": started, "ended": ended}));
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    }
     Ok(())
 }

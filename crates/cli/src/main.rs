@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod table;
 mod terminal;
 
 use std::process::ExitCode;

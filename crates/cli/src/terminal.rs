@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -39,6 +40,7 @@ pub(crate) fn say(text: impl Display) {
 }
 
 pub(crate) fn complain(text: impl Display) {
+    hide_progress();
     _ = writeln!(io::stderr(), "silt: {}", printable(text));
 }
 
@@ -69,4 +71,42 @@ pub(crate) fn progress(verb: &'static str, bytes: u64) -> ProgressBar {
     bar.set_style(style.expect("a valid template"));
     bar.enable_steady_tick(Duration::from_millis(250));
     bar
+}
+
+/// A bar of a chart whose longest bar stands for `most`.
+pub(crate) fn bar(value: f64, most: f64) -> String {
+    const WIDTH: f64 = 48.0;
+    const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    // Rounded up, so that one event among millions still shows.
+    let eighths = if most > 0.0 { (value * WIDTH * 8.0 / most).ceil() as usize } else { 0 };
+    "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
+}
+
+/// The bar of the one query that a command runs.
+static QUERY_PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
+
+/// Draws how far a query has come, once it has taken a second, until [`hide_progress`] is called.
+pub(crate) fn show_progress(stats: impl Fn() -> silt_search::Stats + Send + 'static) {
+    let bar = QUERY_PROGRESS.get_or_init(|| {
+        let bar = progress("searching", 0);
+        bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+        bar
+    });
+    tokio::spawn(async move {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+        while !bar.is_finished() {
+            let stats = stats();
+            bar.set_length(stats.bytes_to_cover);
+            bar.set_position(stats.bytes_covered);
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    });
+}
+
+/// Call this before a query's result is printed.
+pub(crate) fn hide_progress() {
+    if let Some(bar) = QUERY_PROGRESS.get().filter(|bar| !bar.is_finished()) {
+        bar.finish_and_clear();
+    }
 }

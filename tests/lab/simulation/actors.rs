@@ -11,7 +11,7 @@ use silt_compact::{CompactError, Compactor, Remote, TaskReport, TaskRequest, Tri
 use silt_ingest::{Transformers, replay_errors};
 use silt_lake::SourceLake;
 use silt_query::Query;
-use silt_search::{Hit, Order, Request, Search};
+use silt_search::{Engine, Hit, Order, Request};
 
 use super::catalog::UnreliableCatalog;
 use super::faults::unreliable_store;
@@ -113,7 +113,7 @@ pub fn start_reader(world: &Arc<World>) {
     world.spawn(Role::Reader, async move {
         let query = Query::parse("").unwrap();
         let sources = vec![owned.lake.source.clone()];
-        let request = Request { query, sources, since: None, until: None };
+        let request = Request { query, since: None, until: None };
         let mut found = Vec::new();
         let note = |hit: Hit| {
             let row = hit.row();
@@ -121,7 +121,7 @@ pub fn start_reader(world: &Arc<World>) {
             ControlFlow::Continue(())
         };
         let search = async {
-            let search = Search::plan(&store, &owned.config(), request, started_at).await?;
+            let search = Engine::new(&store, &owned.config()).search(&sources, request, started_at).await?;
             search.rows(Order::NewestFirst, None, note).await.map(|_| search.unreadable())
         };
         let result = search.await;

@@ -7,7 +7,7 @@ use silt_config::{Config, Name};
 use silt_forward::{Forwarder, Tally};
 use silt_lake::{SourceLake, system_clock};
 use silt_query::Query;
-use silt_search::{Order, Request, Search};
+use silt_search::{Engine, Order, Request};
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
@@ -84,8 +84,8 @@ impl Forward {
         // The delivery applies the target's filter, exactly as it does to new rows.
         let query = Query::parse("")?;
         let sources = vec![lake.source.clone()];
-        let request = Request { query, sources, since: Some(self.since), until: self.until };
-        let search = Search::plan(&lake.store, config, request, clock()).await?;
+        let request = Request { query, since: Some(self.since), until: self.until };
+        let search = Engine::new(&lake.store, config).search(&sources, request, clock()).await?;
         let mut delivery = Forwarder::new(config, lake, target.as_str(), clock)?.start().await?;
         let mut pushed = Ok(());
         let rows = search.rows(Order::NewestFirst, None, |hit| {

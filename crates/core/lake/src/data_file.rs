@@ -127,7 +127,8 @@ impl SourceLake {
         for (key, size) in by_key {
             if let Some((date, generation)) = key.strip_prefix(&folder).and_then(Self::generation_of)
                 && manifest.partitions.get(&date).is_some_and(|day| day.generation == generation)
-                && let Some(name) = key.strip_prefix(&self.generation_folder(date, generation)).and_then(FileName::parse)
+                && let Some(name) =
+                    key.strip_prefix(&self.generation_folder(date, generation)).and_then(FileName::parse)
                 && manifest.is_closed(name.plan)
             {
                 days.entry(date).or_default().push(DataFile { date, name, key, size });

@@ -38,6 +38,7 @@ mod layout;
 mod manifest;
 mod naming;
 mod partition;
+mod places;
 mod programs;
 pub mod quarantine;
 mod raw_rows;

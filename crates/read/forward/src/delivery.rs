@@ -7,7 +7,7 @@ use silt_row::Row;
 use tokio::task::JoinSet;
 
 use crate::batch::BatchSender;
-use crate::filter::Filter;
+use crate::filter::TargetFilter;
 use crate::route::Route;
 use crate::sink::Sink;
 use crate::{Result, Tally};
@@ -20,7 +20,7 @@ const TEXT_OVERHEAD_BYTES: usize = 3;
 /// Rows on their way to a target. Only [`Delivery::finish`] tells that they have arrived.
 pub struct Delivery {
     sender: BatchSender,
-    filter: Option<Filter>,
+    filter: Option<TargetFilter>,
     oldest_kept: Timestamp,
     batch: Vec<Row>,
     batch_bytes: usize,
@@ -33,7 +33,7 @@ impl Delivery {
     pub(crate) fn new(
         route: Arc<Route>,
         sink: Arc<dyn Sink>,
-        filter: Option<Filter>,
+        filter: Option<TargetFilter>,
         quarantine_prefix: &str,
         now: Timestamp,
     ) -> Self {

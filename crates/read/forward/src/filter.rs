@@ -1,12 +1,14 @@
 //! A target's filter. Its names mean what they mean in a search of the same source.
 
+use silt_config::Name;
 use silt_lake::Columns;
-use silt_query::Query;
+use silt_query::{Filter, Names};
 use silt_row::Row;
 
-pub(crate) struct Filter {
-    as_written: Query,
-    resolved: Query,
+pub(crate) struct TargetFilter {
+    source: Name,
+    as_written: Filter,
+    resolved: Filter,
     /// The source's columns. Rows are forwarded before they are compacted, so the columns that their
     /// fields are about to get are added here.
     columns: Columns,
@@ -14,9 +16,15 @@ pub(crate) struct Filter {
     is_settled: bool,
 }
 
-impl Filter {
-    pub(crate) fn new(query: Query, columns: Columns) -> Self {
-        let mut filter = Self { resolved: query.clone(), as_written: query, columns, is_settled: false };
+impl TargetFilter {
+    pub(crate) fn new(source: &Name, query: Filter, columns: Columns) -> Self {
+        let mut filter = Self {
+            source: source.clone(),
+            resolved: query.clone(),
+            as_written: query,
+            columns,
+            is_settled: false,
+        };
         filter.resolve_names();
         filter
     }
@@ -39,9 +47,10 @@ impl Filter {
     }
 
     fn resolve_names(&mut self) {
-        let alias = |name: &str| Some((name.to_owned(), self.columns.fields_behind(name)?));
-        let aliases = self.as_written.field_names().filter_map(alias).collect();
-        self.resolved = self.as_written.resolved(&aliases);
+        let places =
+            self.as_written.field_names().map(|name| (name.to_owned(), self.columns.places_of(name)));
+        self.resolved =
+            self.as_written.resolved(&Names { source: self.source.to_string(), places: places.collect() });
         self.is_settled = self.as_written.field_names().all(|name| self.columns.has_field(name));
     }
 }
@@ -55,7 +64,7 @@ mod tests {
         for (name, value) in fields {
             row.push_field(name, value);
         }
-        Filter::new(Query::parse(query).unwrap(), columns).passes(&row)
+        TargetFilter::new(&"app".parse().unwrap(), Filter::parse(query).unwrap(), columns).passes(&row)
     }
 
     #[test]

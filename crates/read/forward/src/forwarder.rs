@@ -11,7 +11,7 @@ use silt_query::Filter;
 use silt_row::Row;
 
 use crate::cloudwatch::CloudWatch;
-use crate::filter::Filter;
+use crate::filter::TargetFilter;
 use crate::kafka::Kafka;
 use crate::opensearch::OpenSearch;
 use crate::retry::with_retries;
@@ -84,10 +84,14 @@ impl Forwarder {
     async fn start_with_prefix(&mut self, quarantine_prefix: &str) -> Result<Delivery> {
         let sink = self.sink().await?;
         let filter = match &self.route.filter {
-            Some(query) if query.field_names().next().is_some() => {
-                Some(Filter::new(query.clone(), self.route.lake.columns().await?))
+            Some(query) if query.field_names().next().is_some() => Some(TargetFilter::new(
+                &self.route.lake.source,
+                query.clone(),
+                self.route.lake.columns().await?,
+            )),
+            Some(query) => {
+                Some(TargetFilter::new(&self.route.lake.source, query.clone(), Columns::default()))
             }
-            Some(query) => Some(Filter::new(query.clone(), Columns::default())),
             None => None,
         };
         Ok(Delivery::new(self.route.clone(), sink, filter, quarantine_prefix, (self.clock)()))

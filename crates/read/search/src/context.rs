@@ -40,7 +40,8 @@ impl Search {
         let (millis, _) = row.split_time();
         let reach = if is_counting { DAY_MILLIS } else { CLOUDWATCH_REACH_MILLIS };
         let query = Arc::new(Query::parse(&query)?);
-        let mut search = Self { query, times: millis - reach..=millis + reach, shape: Shape::Events, ..self.clone() };
+        let mut search =
+            Self { query, times: millis - reach..=millis + reach, shape: Shape::Events, ..self.clone() };
         search.reader.sources.retain(|(snapshot, _)| snapshot.name == *source);
 
         let place = |row: &Row| {
@@ -54,13 +55,13 @@ impl Search {
             if place(&other) < place(row) {
                 before.insert(place(&other), other);
                 if before.len() > count {
- before.pop_first();
-}
+                    before.pop_first();
+                }
             } else if place(&other) > place(row) {
                 after.insert(place(&other), other);
                 if after.len() > count {
- after.pop_last();
-}
+                    after.pop_last();
+                }
             }
             ControlFlow::Continue(())
         };

@@ -106,7 +106,13 @@ impl Engine {
         self.bind(self.reader(), snapshot.clone(), request, &plan).await
     }
 
-    async fn bind(&self, mut reader: Reader, snapshot: Snapshot, request: Request, plan: &Plan) -> Result<Search> {
+    async fn bind(
+        &self,
+        mut reader: Reader,
+        snapshot: Snapshot,
+        request: Request,
+        plan: &Plan,
+    ) -> Result<Search> {
         let meanings = resolve(&reader.stores, &snapshot, &request.query, &plan.field_names).await?;
         for source in &snapshot.sources {
             let partitions = source.manifest.partitions.len() as u64;
@@ -126,12 +132,21 @@ impl Engine {
         Reader::new(Stores::new(store, self.caches.clone()), meter, self.memory_limit)
     }
 
-    pub(crate) async fn take_snapshot(&self, stores: &Stores, chosen: &[Name], forecast: &Forecast) -> Result<Snapshot> {
+    pub(crate) async fn take_snapshot(
+        &self,
+        stores: &Stores,
+        chosen: &[Name],
+        forecast: &Forecast,
+    ) -> Result<Snapshot> {
         if !chosen.is_empty() {
-            return Ok(Snapshot { sources: self.take_each(stores, chosen, forecast).await?, taken_at: forecast.now });
+            return Ok(Snapshot {
+                sources: self.take_each(stores, chosen, forecast).await?,
+                taken_at: forecast.now,
+            });
         }
         // Sources seldom come or go, so those that are expected need not wait for the listing.
-        let mut expected: Vec<Name> = lock(&self.latest).keys().chain(self.config.sources.keys()).cloned().collect();
+        let mut expected: Vec<Name> =
+            lock(&self.latest).keys().chain(self.config.sources.keys()).cloned().collect();
         expected.sort();
         expected.dedup();
         let listing = async { Ok(known_sources(&stores.direct, &self.config).await?) };
@@ -143,7 +158,12 @@ impl Engine {
         Ok(Snapshot { sources, taken_at: forecast.now })
     }
 
-    async fn take_each(&self, stores: &Stores, names: &[Name], forecast: &Forecast) -> Result<Vec<Arc<SourceSnapshot>>> {
+    async fn take_each(
+        &self,
+        stores: &Stores,
+        names: &[Name],
+        forecast: &Forecast,
+    ) -> Result<Vec<Arc<SourceSnapshot>>> {
         let take = async |name: Name| {
             let retention = self.config.sources.get(&name).map(|source| source.retention);
             let earlier = lock(&self.latest).get(&name).cloned();

@@ -51,7 +51,9 @@ pub enum SearchError {
     #[error("cannot sort the matches in the temporary directory (TMPDIR): {0}")]
     Spill(#[from] std::io::Error),
     /// The query needs more memory than it may have, for work that cannot spill to disk.
-    #[error("the query needs more memory than its limit: narrow it, group by fewer values, or raise --memory")]
+    #[error(
+        "the query needs more memory than its limit: narrow it, group by fewer values, or raise --memory"
+    )]
     OutOfMemory,
     /// A remote worker kept failing.
     #[error("the search is incomplete, as a worker failed {attempts} times: {cause}")]

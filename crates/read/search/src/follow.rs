@@ -28,7 +28,8 @@ impl Follower {
     /// Follows on from `search`, leaving out the rows of its snapshot. Its pipes must all work row by row.
     pub fn new(search: &Search) -> Result<Self> {
         if let Some(pipe) = search.query.pipes.iter().find(|pipe| !works_row_by_row(&pipe.value)) {
-            let problem = "this pipe needs all the rows, so it cannot follow: use only where, fields, parse and eval";
+            let problem =
+                "this pipe needs all the rows, so it cannot follow: use only where, fields, parse and eval";
             return Err(search.query.error_at(pipe.at, problem).into());
         }
         Ok(Self { search: search.clone(), seen: vec![None; search.reader.sources.len()], polls: 0 })
@@ -70,7 +71,11 @@ async fn list(lake: &SourceLake, from_hour: &str) -> Result<Vec<RawObject>> {
 }
 
 /// The paths among `listed` whose rows are in `source`, whether in its table or in `raw/`.
-async fn covered_by(source: &SourceSnapshot, lake: &SourceLake, listed: &[RawObject]) -> Result<HashSet<String>> {
+async fn covered_by(
+    source: &SourceSnapshot,
+    lake: &SourceLake,
+    listed: &[RawObject],
+) -> Result<HashSet<String>> {
     let mut uncommitted = Backlog::default();
     lake.sift(&source.manifest, listed, &mut uncommitted).await?;
     let uncommitted: HashSet<&String> = uncommitted.pending.iter().map(|object| &object.path).collect();

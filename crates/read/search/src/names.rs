@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures::{StreamExt, TryStreamExt, stream};
 use silt_config::did_you_mean;
 use silt_lake::{Columns, PARALLEL_REQUESTS, RawRows, SourceLake};
-use silt_query::{FieldName, JsonPath, Names, Place, Query, SOURCE, Target};
+use silt_query::{FieldName, Names, Query, SOURCE, Target};
 use silt_row::{FixedColumn, Row};
 
 use crate::cache::Stores;
@@ -13,8 +13,6 @@ use crate::scan::{Meanings, compute};
 use crate::snapshot::SourceSnapshot;
 use crate::{Result, Snapshot};
 
-/// Reaches the event's own field where a name means something else, as `fields.source` does.
-const OWN_FIELD_PREFIX: &str = "fields.";
 /// How many new field names are taken from one object of `raw/`.
 const MAX_NEW_FIELDS: usize = 5000;
 const MAX_HINT_BYTES: usize = 300;
@@ -33,7 +31,9 @@ pub(crate) async fn resolve(
             // Only two questions need a look at `raw/`: whether the name is a mistake, and whether a new field
             // is about to take it from another field's column.
             if !is_known || columns.fields_behind(&name.value).is_some() {
-                let is_settled = |columns: &Columns| is_field(&name.value, columns) || !columns.would_admit(&name.value);
+                let is_settled = |columns: &Columns| {
+                    columns.reaches_field(&name.value) || !columns.would_admit(&name.value)
+                };
                 admit_pending(stores, source, columns, is_settled).await?;
             }
         }
@@ -44,10 +44,16 @@ pub(crate) async fn resolve(
 
     let mut all = Vec::new();
     for (source, columns) in snapshot.sources.iter().zip(&columns) {
-        let mut meanings = Meanings { names: Names { source: source.name.to_string(), ..Names::default() }, ..Meanings::default() };
+        let mut meanings = Meanings {
+            names: Names { source: source.name.to_string(), ..Names::default() },
+            ..Meanings::default()
+        };
         for name in names.iter().map(|name| &name.value) {
-            meanings.names.places.insert(name.clone(), places_of(name, columns));
-            if !is_field(name, columns) && columns.fields_behind(name).is_none() && columns.would_admit(name) {
+            meanings.names.places.insert(name.clone(), columns.places_of(name));
+            if !columns.reaches_field(name)
+                && columns.fields_behind(name).is_none()
+                && columns.would_admit(name)
+            {
                 meanings.unexplained.extend((name != SOURCE).then(|| name.clone()));
             }
         }
@@ -56,31 +62,8 @@ pub(crate) async fn resolve(
     Ok(all)
 }
 
-/// The fields that `name` could reach into: `a` and `a.b` for `a.b.c`.
-fn paths_of(name: &str) -> impl Iterator<Item = JsonPath> {
-    name.rmatch_indices('.').map(|(dot, _)| JsonPath { field: name[..dot].to_owned(), rest: name[dot + 1..].to_owned() })
-}
-
-/// Whether `name` is that of a field with a column, or leads into one.
-fn is_field(name: &str, columns: &Columns) -> bool {
-    columns.has_field(name)
-        || paths_of(name).any(|path| columns.has_field(&path.field))
-        || name.strip_prefix(OWN_FIELD_PREFIX).is_some_and(|field| columns.has_field(field))
-}
-
 fn may_mean_something(name: &str, columns: &Columns) -> bool {
-    is_field(name, columns) || columns.fields_behind(name).is_some() || columns.may_be_in_attrs(name)
-}
-
-fn places_of(name: &str, columns: &Columns) -> Vec<Place> {
-    let fields = columns.fields_behind(name).unwrap_or_else(|| vec![name.to_owned()]);
-    let mut places: Vec<Place> = fields.into_iter().map(Place::Field).collect();
-    let has_column = columns.has_field(name);
-    if !has_column {
-        places.extend(name.strip_prefix(OWN_FIELD_PREFIX).map(|field| Place::Field(field.to_owned())));
-    }
-    places.extend(paths_of(name).filter(|path| !has_column || columns.has_field(&path.field)).map(Place::Inside));
-    places
+    columns.reaches_field(name) || columns.fields_behind(name).is_some() || columns.may_be_in_attrs(name)
 }
 
 fn no_such_field(name: &str, columns: &[Columns], query: &Query, at: usize) -> String {

@@ -124,7 +124,9 @@ pub(crate) fn by_time(
         day: ExternalSort::new(0).finish()?,
         is_last_day: false,
     };
-    let batches = stream::try_unfold(sorter, async |mut sorter| Ok(sorter.next_batch().await?.map(|batch| (batch, sorter))));
+    let batches = stream::try_unfold(sorter, async |mut sorter| {
+        Ok(sorter.next_batch().await?.map(|batch| (batch, sorter)))
+    });
     Ok(Batches { schema, stream: batches.boxed() })
 }
 
@@ -189,7 +191,8 @@ impl DaySorter {
             for whole in &scanned.batches {
                 // In slices, so that the copy in row form stays small.
                 for start in (0..whole.num_rows()).step_by(BATCH_ROWS) {
-                    let batch = with_tie_break(&whole.slice(start, BATCH_ROWS.min(whole.num_rows() - start)))?;
+                    let batch =
+                        with_tie_break(&whole.slice(start, BATCH_ROWS.min(whole.num_rows() - start)))?;
                     let keys = TimeKeys::of(&batch, self.order);
                     for (index, row) in self.converter.convert_columns(batch.columns())?.iter().enumerate() {
                         let key = keys.at(index);

@@ -41,7 +41,15 @@ pub(crate) struct Reader {
 impl Reader {
     pub(crate) fn new(stores: Stores, meter: Arc<Meter>, memory_limit: usize) -> Self {
         let cancellation = CancellationToken::new();
-        Self { stores, meter, sources: Vec::new(), reads_cold: false, remote: None, memory_limit, cancellation }
+        Self {
+            stores,
+            meter,
+            sources: Vec::new(),
+            reads_cold: false,
+            remote: None,
+            memory_limit,
+            cancellation,
+        }
     }
 
     /// The results for `raw/`, and then for each day in `order`. Workers need a `blueprint` to make the job from.
@@ -78,7 +86,8 @@ impl Reader {
         days.sort_by_key(|(day, ..)| day.map(|date| sign * midnight(date)));
 
         let meter = self.meter.clone();
-        let parts = stream::iter(days).map(move |(day, source, scanner)| list_part(day, source, scanner, meter.clone()));
+        let parts = stream::iter(days)
+            .map(move |(day, source, scanner)| list_part(day, source, scanner, meter.clone()));
         let parts = parts.buffered(PARALLEL_REQUESTS).boxed();
         let results = match self.remote.clone().zip(blueprint) {
             Some((remote, blueprint)) => remote::scatter(remote, blueprint, parts),
@@ -95,20 +104,31 @@ impl Reader {
     }
 
     /// `items`, which end with an error as soon as the query is cancelled.
-    pub(crate) fn until_cancelled<T: Send + 'static>(&self, items: BoxStream<'static, Result<T>>) -> BoxStream<'static, Result<T>> {
+    pub(crate) fn until_cancelled<T: Send + 'static>(
+        &self,
+        items: BoxStream<'static, Result<T>>,
+    ) -> BoxStream<'static, Result<T>> {
         let cancellation = self.cancellation.clone();
         let cut_short = items.take_until(cancellation.clone().cancelled_owned());
-        let ending = stream::once(async move { cancellation.is_cancelled().then_some(Err(SearchError::Cancelled)) });
+        let ending =
+            stream::once(async move { cancellation.is_cancelled().then_some(Err(SearchError::Cancelled)) });
         cut_short.chain(ending.filter_map(std::future::ready)).boxed()
     }
 }
 
 fn units_of(Part { day, scanner, items }: Part) -> BoxStream<'static, Result<Unit<Day>>> {
-    stream::iter(items).map(move |item| Ok(Unit { label: day, scanner: scanner.clone(), item, first_step: 0 })).boxed()
+    stream::iter(items)
+        .map(move |item| Ok(Unit { label: day, scanner: scanner.clone(), item, first_step: 0 }))
+        .boxed()
 }
 
 /// Newest first, so that a search with a limit can skip the rest.
-async fn list_part(day: Day, source: Arc<SourceSnapshot>, scanner: Arc<Scanner>, meter: Arc<Meter>) -> Result<Part> {
+async fn list_part(
+    day: Day,
+    source: Arc<SourceSnapshot>,
+    scanner: Arc<Scanner>,
+    meter: Arc<Meter>,
+) -> Result<Part> {
     let Some(date) = day else {
         let folder = SourceLake::new(&scanner.stores.direct, &source.name).raw_folder();
         let item = |object: &RawObject| Item::Raw { key: folder.clone() + &object.path, size: object.size };

@@ -94,7 +94,15 @@ impl Engine {
         }
         let job = Plan::new(&Query::parse(&blueprint.query)?, &blueprint.options)?.job;
         let columns = Arc::new(lake.columns().await?);
-        let scanner = Arc::new(Scanner { stores: reader.stores.clone(), source, job, columns, meanings, period, floor: None });
+        let scanner = Arc::new(Scanner {
+            stores: reader.stores.clone(),
+            source,
+            job,
+            columns,
+            meanings,
+            period,
+            floor: None,
+        });
         let units = items.into_iter().enumerate().skip(from.item).map(move |(label, item)| {
             let first_step = if label == from.item { from.step } else { 0 };
             Ok(Unit { label, scanner: scanner.clone(), item, first_step })
@@ -105,9 +113,11 @@ impl Engine {
         let mut next = None;
         while let Some((item, scanned)) = results.try_next().await? {
             let frame = pack(&scanned)?;
-            let sent = if (item, scanned.step) == (from.item, from.step) { from.bytes.min(frame.len()) } else { 0 };
+            let sent =
+                if (item, scanned.step) == (from.item, from.step) { from.bytes.min(frame.len()) } else { 0 };
             // A frame is cut only if no page could hold it.
-            let room = if frames.is_empty() || frame.len() > PAGE_BYTES { PAGE_BYTES - frames.len() } else { 0 };
+            let room =
+                if frames.is_empty() || frame.len() > PAGE_BYTES { PAGE_BYTES - frames.len() } else { 0 };
             if frames.len() + frame.len() - sent > PAGE_BYTES {
                 frames.extend(&frame[sent..sent + room]);
                 next = Some(Resume { item, step: scanned.step, bytes: sent + room });
@@ -142,7 +152,8 @@ fn unpack(frame: &[u8]) -> Option<Scanned> {
     rest.read_line(&mut line).ok()?;
     let mut scanned: Scanned = serde_json::from_str(&line).ok()?;
     if !rest.is_empty() {
-        scanned.batches = StreamReader::try_new(rest, None).ok()?.collect::<std::result::Result<_, _>>().ok()?;
+        scanned.batches =
+            StreamReader::try_new(rest, None).ok()?.collect::<std::result::Result<_, _>>().ok()?;
     }
     Some(scanned)
 }
@@ -159,7 +170,7 @@ pub(crate) fn scatter(
         let mut replies = Replies::new(remote.clone(), blueprint.clone(), scanner, items);
         async move {
             replies.fetch_page().await?;
-            let results = stream::try_unfold(replies, async move |mut replies| {
+            let results = stream::try_unfold(replies, move |mut replies| async move {
                 Ok(replies.next().await?.map(|scanned| ((day, scanned), replies)))
             });
             Ok(results)
@@ -204,8 +215,22 @@ impl Replies {
         // The range is fixed here, so that every page of an assignment cuts the same results.
         let period = Period { times: scanner.times(), ..scanner.period };
         let meanings = scanner.meanings.clone();
-        let assignment = Assignment { blueprint, source: scanner.source.clone(), meanings, period, items, from: Resume::default() };
-        Self { remote, scanner, assignment, has_more_pages: true, frames: bytes::BytesMut::new(), stats: None }
+        let assignment = Assignment {
+            blueprint,
+            source: scanner.source.clone(),
+            meanings,
+            period,
+            items,
+            from: Resume::default(),
+        };
+        Self {
+            remote,
+            scanner,
+            assignment,
+            has_more_pages: true,
+            frames: bytes::BytesMut::new(),
+            stats: None,
+        }
     }
 
     async fn fetch_page(&mut self) -> Result<()> {

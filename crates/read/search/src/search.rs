@@ -4,8 +4,8 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch};
-use futures::stream::BoxStream;
 use futures::TryStreamExt;
+use futures::stream::BoxStream;
 use silt_config::Name;
 use silt_query::{Check, Expr, Filter, Query, Target};
 use silt_row::Row;
@@ -68,7 +68,11 @@ impl Search {
     /// Runs the query, and gives up to `limit` rows of its result. Events come in `order` unless a pipe sorts them.
     ///
     /// Dropping the stream stops the work.
-    pub fn batches(&self, order: Order, limit: Option<usize>) -> Result<BoxStream<'static, Result<RecordBatch>>> {
+    pub fn batches(
+        &self,
+        order: Order,
+        limit: Option<usize>,
+    ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
         let options = Options { order, limit, ..Options::at(self.snapshot.taken_at) };
         let plan = Plan::new(&self.query, &options)?;
         let batches = plan.run(self, &options, self.times.clone())?;
@@ -76,7 +80,12 @@ impl Search {
     }
 
     /// For a result of [`Shape::Events`]: hands `emit` each one, until it breaks. Returns how many it was handed.
-    pub async fn rows(&self, order: Order, limit: Option<usize>, mut emit: impl FnMut(Hit) -> ControlFlow<()>) -> Result<u64> {
+    pub async fn rows(
+        &self,
+        order: Order,
+        limit: Option<usize>,
+        mut emit: impl FnMut(Hit) -> ControlFlow<()>,
+    ) -> Result<u64> {
         let mut batches = self.batches(order, limit)?;
         let mut count = 0;
         while let Some(batch) = batches.try_next().await? {
@@ -137,7 +146,10 @@ impl Search {
         for source in self.snapshot.sources.iter().filter(|_| !words.is_empty()) {
             let mut columns = (*source.columns).clone();
             // A lake that was never compacted has its fields only in `raw/`.
-            crate::names::admit_pending(&self.reader.stores, source, &mut columns, |known| !known.columns.is_empty()).await?;
+            crate::names::admit_pending(&self.reader.stores, source, &mut columns, |known| {
+                !known.columns.is_empty()
+            })
+            .await?;
             for column in columns.columns {
                 names.push(if is_word(&column.field) { column.field } else { column.name });
             }
@@ -161,5 +173,7 @@ impl Search {
 
 fn plain_words(filter: &Expr) -> Vec<&str> {
     let terms = filter.wanted_terms().into_iter().filter(|term| term.target == Target::Anywhere);
-    terms.filter_map(|term| if let Check::Text(pattern) = &term.check { Some(pattern.text()) } else { None }).collect()
+    terms
+        .filter_map(|term| if let Check::Text(pattern) = &term.check { Some(pattern.text()) } else { None })
+        .collect()
 }

@@ -85,11 +85,18 @@ impl SourceSnapshot {
         // If the manifest turns out not to have changed, nothing else is needed.
         let as_before = async {
             let earlier = earlier.as_ref()?;
-            let (pending, ()) = join!(cached.pending(&earlier.manifest), earlier.open_ahead(stores, forecast, &forecast.tokens));
+            let (pending, ()) = join!(
+                cached.pending(&earlier.manifest),
+                earlier.open_ahead(stores, forecast, &forecast.tokens)
+            );
             Some((earlier, pending.ok()?))
         };
-        let (stored, retention, as_before, listed) =
-            join!(lake.snapshot(), retention, as_before, list_likely_days(&lake, forecast, earlier.as_deref()));
+        let (stored, retention, as_before, listed) = join!(
+            lake.snapshot(),
+            retention,
+            as_before,
+            list_likely_days(&lake, forecast, earlier.as_deref())
+        );
         let manifest = stored?.manifest;
         let retention = retention?;
 
@@ -102,7 +109,9 @@ impl SourceSnapshot {
             columns: Arc::default(),
             pending: Vec::new(),
         };
-        if let Some((earlier, pending)) = as_before.filter(|(earlier, _)| earlier.manifest == snapshot.manifest) {
+        if let Some((earlier, pending)) =
+            as_before.filter(|(earlier, _)| earlier.manifest == snapshot.manifest)
+        {
             return Ok(Self { columns: earlier.columns.clone(), pending, ..snapshot });
         }
         let manifest = &snapshot.manifest;
@@ -174,8 +183,13 @@ impl SourceSnapshot {
 }
 
 /// Lists the table where the forecast's files are likely to be, before the manifest has said which are live.
-async fn list_likely_days(lake: &SourceLake, forecast: &Forecast, earlier: Option<&SourceSnapshot>) -> Vec<Entry> {
-    let date_at = |millis: i64| Offset::UTC.to_datetime(Timestamp::from_millisecond(millis).unwrap_or_default()).date();
+async fn list_likely_days(
+    lake: &SourceLake,
+    forecast: &Forecast,
+    earlier: Option<&SourceSnapshot>,
+) -> Vec<Entry> {
+    let date_at =
+        |millis: i64| Offset::UTC.to_datetime(Timestamp::from_millisecond(millis).unwrap_or_default()).date();
     let first = *forecast.times.start();
     let last = forecast.now.as_millisecond().min(*forecast.times.end());
     let day_prefix = |millis| format!("{}dt={}", lake.table_folder(), date_at(millis));
@@ -186,7 +200,9 @@ async fn list_likely_days(lake: &SourceLake, forecast: &Forecast, earlier: Optio
     if day_prefix(first) < day_prefix(last - DAY_MILLIS) && earlier.is_none() {
         listings.push(Listing { after: day_prefix(first), ..Listing::of(lake.table_folder()) });
     }
-    let pages = join_all(listings.iter().map(|listing| lake.store.list_page(listing, None)).collect::<Vec<_>>()).await;
+    let pages =
+        join_all(listings.iter().map(|listing| lake.store.list_page(listing, None)).collect::<Vec<_>>())
+            .await;
     pages.into_iter().flatten().flat_map(|page| page.entries).collect()
 }
 
@@ -201,9 +217,12 @@ fn confirmed_files(
     let whole = by_day.filter(|(date, files)| manifest.partitions[date].files == files.len() as u64);
     let mut days: BTreeMap<Date, Arc<[DataFile]>> = whole.map(|(date, files)| (date, files.into())).collect();
     if let Some(earlier) = earlier {
-        let is_unchanged = |date: &Date| earlier.manifest.partitions.get(date) == manifest.partitions.get(date);
+        let is_unchanged =
+            |date: &Date| earlier.manifest.partitions.get(date) == manifest.partitions.get(date);
         let known = lock(&earlier.files);
-        days.extend(known.iter().filter(|(date, _)| is_unchanged(date)).map(|(date, files)| (*date, files.clone())));
+        days.extend(
+            known.iter().filter(|(date, _)| is_unchanged(date)).map(|(date, files)| (*date, files.clone())),
+        );
     }
     days
 }

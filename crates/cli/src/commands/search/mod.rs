@@ -1,3 +1,4 @@
+mod output;
 mod print;
 mod remote;
 mod summaries;
@@ -7,20 +8,22 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use bytesize::ByteSize;
 use clap::{ArgGroup, ColorChoice};
 use jiff::Timestamp;
 use silt_config::Name;
 use silt_cost::Prices;
 use silt_lake::system_clock;
 use silt_query::Query;
-use silt_search::{Follower, Hit, Order, Request};
+use silt_search::{Engine, Follower, Hit, Order, Request};
 
-use self::print::Printer;
+use self::output::Output;
 use self::remote::Searcher;
 use super::parse_time_or_age;
 use crate::context::Context;
-use crate::terminal::{complain, counted, dollars, is_closed_pipe, size};
+use crate::table::Format;
+use crate::terminal::{complain, counted, dollars, hide_progress, is_closed_pipe, show_progress, size};
 
 const POLL_EVERY: Duration = Duration::from_secs(2);
 /// As `tail -f` shows.
@@ -28,10 +31,11 @@ const ROWS_BEFORE_FOLLOWING: usize = 10;
 /// Each match's surroundings take a search of their own.
 const MAX_ROWS_WITH_CONTEXT: usize = 1000;
 
-/// Find events, newest first. Exits with 0 if any match, 1 if none does, and 2 on an error
+/// Find events, newest first, or answer a question about them. Exits with 0 if any match, 1 if none does, and 2 on an error
 ///
 /// Terms: word  "a phrase"  prefix*  *substring*  /regex/  field:value  field=Exact  status>=500  level>=warn.
 /// Join them with a space or AND, OR, NOT and parentheses.
+/// Then any pipes, each after a |: where, fields, parse, eval, stats, top, sort, limit, dedup, patterns, compare.
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("summary").conflicts_with_all(["context", "follow"]))]
 pub(crate) struct Search {
@@ -65,6 +69,12 @@ pub(crate) struct Search {
     /// Print JSON lines
     #[arg(long)]
     json: bool,
+    /// How to print the result
+    #[arg(long, default_value = "table", conflicts_with_all = ["json", "summary"])]
+    format: Format,
+    /// How much memory groups and sorts may use before they spill to TMPDIR
+    #[arg(long, value_name = "SIZE", default_value = "1GiB")]
+    memory: ByteSize,
     /// Say on standard error what was read, and its cost in AWS
     #[arg(long)]
     stats: bool,
@@ -77,6 +87,7 @@ pub(crate) struct Search {
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
     /// Several arguments are joined with spaces. With none, everything matches
+    #[arg(value_name = "QUERY")]
     query: Vec<String>,
 }
 
@@ -105,44 +116,81 @@ impl Search {
         })
     }
 
-    async fn search(&self, context: &Context) -> Result<Outcome> {
-        let query = Query::parse(&self.query.join(" "))?;
+    fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+
+    /// The query, with the pipes that an option stands for.
+    fn query(&self) -> Result<Query> {
+        let written = Query::parse(&self.query.join(" "))?;
+        let pipes = match &self.count_by {
+            Some(field) => summaries::count_by_pipes(field),
+            None if self.count => "| stats count()".into(),
+            None => return Ok(written),
+        };
+        Ok(Query::parse(&format!("{} {pipes}", written.text()))?)
+    }
+
+    async fn prepare(&self, context: &Context, query: Query) -> Result<silt_search::Search> {
         ensure!(
             self.since.zip(self.until).is_none_or(|(since, until)| since < until),
             "--since must be before --until"
         );
         let store = context.store()?;
         let config = context.config()?;
-        let clock = system_clock();
-        let sources = context.sources(&store, &config, &self.sources).await?;
-        ensure!(!sources.is_empty(), "the lake at {} has no sources", context.lake);
-        let request = Request { query, sources: sources.clone(), since: self.since, until: self.until };
-        let mut search = silt_search::Search::plan(&store, &config, request, clock()).await?;
-        let queries = sources.iter().map(|source| (source.clone(), search.query_for(source))).collect();
-        let mut printer = Printer::new(queries, self.json, self.color);
+        let mut engine = Engine::new(&store, &config).with_memory_limit(self.memory.as_u64() as usize);
         if self.remote {
             ensure!(config.path.is_some(), "--remote needs silt.yaml, whose `name` names the function");
-            search = search.with_remote(Arc::new(Searcher::new(&config.name, self.workers.get())));
+            engine = engine.with_remote(Arc::new(Searcher::new(&config.name, self.workers.get())));
         }
-        warn_of_cold_days(&search);
+        // The sources' names are checked meanwhile, as that can take a request.
+        let checked = async {
+            if !self.sources.is_empty() {
+                context.sources(&store, &config, &self.sources).await?;
+            }
+            anyhow::Ok(())
+        };
+        let request = Request { query, since: self.since, until: self.until };
+        let (checked, search) =
+            futures::join!(checked, engine.search(&self.sources, request, system_clock()()));
+        checked?;
+        let has_no_sources = match &search {
+            Ok(search) => search.snapshot().sources().next().is_none(),
+            Err(_) => context.sources(&store, &config, &self.sources).await.is_ok_and(|all| all.is_empty()),
+        };
+        ensure!(!has_no_sources, "the lake at {} has no sources", context.lake);
+        Ok(search?)
+    }
 
+    async fn search(&self, context: &Context) -> Result<Outcome> {
+        let search = self.prepare(context, self.query()?).await?;
+        warn_of_cold_days(&search);
+        let watched = search.clone();
+        show_progress(move || watched.stats());
+
+        let mut output = Output::new(&search, self.format(), self.color);
         let outcome = if self.count {
             summaries::count(&search, self.json).await?
-        } else if let Some(field) = &self.count_by {
-            summaries::count_by(&mut search, field, self.limit, self.json).await?
+        } else if self.count_by.is_some() {
+            summaries::count_by(&search, self.limit, self.json).await?
         } else if self.histogram {
             summaries::histogram(&search, self.json).await?
         } else if self.follow {
-            self.follow(&search, &mut printer).await?
+            self.follow(&search, &mut output).await?
         } else if let Some(count) = self.context {
-            self.with_context(&search, &mut printer, count).await?
+            self.with_context(&search, &mut output, count).await?
         } else {
-            let printed = search.rows(Order::NewestFirst, self.limit, |hit| printer.hit(hit)).await?;
-            Outcome::matched_if(printed > 0)
+            Outcome::matched_if(output.print(&search, Order::NewestFirst, self.limit).await? > 0)
         };
-        printer.flush()?;
+        if matches!(outcome, Outcome::NoMatch) {
+            for name in search.words_that_name_fields().await? {
+                complain(format_args!(
+                    "nothing matched; `{name}` is a field's name, so to search that field, write {name}:VALUE or {name}:*"
+                ));
+            }
+        }
         if self.stats {
-            summaries::stats(&search, self.json);
+            summaries::stats(&search, self.format() == Format::Json);
         }
         let unreadable = search.unreadable();
         ensure!(
@@ -156,9 +204,12 @@ impl Search {
     async fn with_context(
         &self,
         search: &silt_search::Search,
-        printer: &mut Printer,
+        output: &mut Output,
         count: usize,
     ) -> Result<Outcome> {
+        let Output::Events(printer) = output else {
+            bail!("--context shows whole events, so it cannot go with CSV, or with pipes that make a table");
+        };
         let hits = newest(search, self.limit.unwrap_or(MAX_ROWS_WITH_CONTEXT + 1)).await?;
         ensure!(
             self.limit.is_some() || hits.len() <= MAX_ROWS_WITH_CONTEXT,
@@ -175,19 +226,14 @@ impl Search {
     }
 
     /// Ends only with an error, or when the reader goes away.
-    async fn follow(&self, search: &silt_search::Search, printer: &mut Printer) -> Result<Outcome> {
+    async fn follow(&self, search: &silt_search::Search, output: &mut Output) -> Result<Outcome> {
+        let mut follower = Follower::new(search)?;
         match self.limit.or(self.since.is_none().then_some(ROWS_BEFORE_FOLLOWING)) {
-            Some(limit) => {
-                for (source, json) in newest(search, limit).await?.iter().rev() {
-                    _ = printer.hit(Hit { source, json });
-                }
-            }
-            None => _ = search.rows(Order::OldestFirst, None, |hit| printer.hit(hit)).await?,
-        }
-        let mut follower = Follower::new(search);
+            Some(limit) => output.print_last(search, limit).await?,
+            None => output.print(search, Order::OldestFirst, None).await?,
+        };
         let mut reported = Vec::new();
         loop {
-            printer.flush()?;
             let unreadable = search.unreadable();
             for why in &unreadable {
                 if !reported.contains(why) {
@@ -196,14 +242,14 @@ impl Search {
             }
             reported = unreadable;
             tokio::time::sleep(POLL_EVERY).await;
-            follower.poll(system_clock()(), |hit| printer.hit(hit)).await?;
+            output.print(&follower.poll(system_clock()()).await?, Order::OldestFirst, None).await?;
         }
     }
 }
 
 /// Says what reading the cold days will cost, or that they are left out.
 fn warn_of_cold_days(search: &silt_search::Search) {
-    let (cold_days, cold_bytes, reads_cold) = search.cold();
+    let silt_search::ColdDays { days: cold_days, bytes: cold_bytes, are_read: reads_cold } = search.cold();
     let cold = format!("{} ({})", counted(cold_days, "cold day"), size(cold_bytes));
     if cold_days > 0 && reads_cold {
         let cost = dollars(Prices::list().cold_retrieval(cold_bytes));
@@ -214,12 +260,13 @@ fn warn_of_cold_days(search: &silt_search::Search) {
 }
 
 /// The source and JSON of the newest matches, newest first.
-async fn newest(search: &silt_search::Search, limit: usize) -> Result<Vec<(Name, Vec<u8>)>> {
+async fn newest(search: &silt_search::Search, limit: usize) -> Result<Vec<(Name, String)>> {
     let mut hits = Vec::new();
     let keep = |hit: Hit| {
-        hits.push((hit.source.clone(), hit.json.to_vec()));
+        hits.push((hit.source.clone(), hit.json.to_owned()));
         ControlFlow::Continue(())
     };
     search.rows(Order::NewestFirst, Some(limit), keep).await?;
+    hide_progress();
     Ok(hits)
 }

@@ -8,11 +8,11 @@ use std::ops::ControlFlow;
 use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
 use silt_config::Name;
-use silt_query::{Query, Target, Term};
+use silt_query::{Filter, Target, Term};
 use silt_row::{FixedColumn, Level, Row};
 use silt_search::Hit;
 
-use crate::terminal::{on_one_line, printable};
+use crate::terminal::on_one_line;
 
 const FAINT: Style = Style::new().dimmed();
 const MATCH: Style = AnsiColor::Red.on_default().bold();
@@ -21,8 +21,8 @@ pub(super) struct Printer {
     out: BufWriter<Stdout>,
     /// The first write that failed.
     written: io::Result<()>,
-    /// The query as each source resolves its names.
-    queries: HashMap<Name, Query>,
+    /// The filter as each source resolves its names.
+    filters: HashMap<Name, Filter>,
     as_json: bool,
     names_source: bool,
     has_colour: bool,
@@ -33,7 +33,7 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    pub(super) fn new(queries: HashMap<Name, Query>, as_json: bool, colour: ColorChoice) -> Self {
+    pub(super) fn new(filters: HashMap<Name, Filter>, as_json: bool, colour: ColorChoice) -> Self {
         let is_terminal = io::stdout().is_terminal();
         let has_colour = match colour {
             ColorChoice::Auto => {
@@ -45,8 +45,8 @@ impl Printer {
         Self {
             out,
             written: Ok(()),
-            names_source: queries.len() > 1,
-            queries,
+            names_source: filters.len() > 1,
+            filters,
             as_json,
             has_colour,
             is_terminal,
@@ -66,11 +66,12 @@ impl Printer {
         for row in rows {
             let mut json = Vec::new();
             row.write_json(&mut json);
+            let text = String::from_utf8_lossy(json.trim_ascii_end());
             if self.shown.insert([source.as_str().as_bytes(), &json].concat()) {
                 if std::mem::take(&mut needs_divider) {
                     self.write(b"--\n");
                 }
-                self.print(Hit { source, json: &json }, self.queries[source].matches(&row));
+                self.print(Hit { source, json: &text }, self.filters[source].matches(&row));
             } else {
                 needs_divider = false;
             }
@@ -93,11 +94,12 @@ impl Printer {
         line.clear();
         if self.as_json {
             // The row's opening brace is left off, so that `source` can go in front of its keys.
-            let row = String::from_utf8_lossy(&hit.json[1..]);
+            let row = &hit.json[1..];
             let context = if is_match { "" } else { r#""context":true,"# };
             _ = write!(line, r#"{{"source":"{}",{context}"#, hit.source);
             // JSON escapes only some of the characters that a terminal obeys.
-            line += &if self.is_terminal { printable(row).into() } else { row };
+            line += &if self.is_terminal { on_one_line(row) } else { row.into() };
+            line.push('\n');
         } else {
             self.describe(&mut line, hit.source, &hit.row());
         }
@@ -106,7 +108,7 @@ impl Printer {
     }
 
     fn describe(&self, line: &mut String, source: &Name, row: &Row) {
-        let terms = if self.has_colour { self.queries[source].expr.wanted_terms() } else { Vec::new() };
+        let terms = if self.has_colour { self.filters[source].expr.wanted_terms() } else { Vec::new() };
         self.styled(line, FAINT, format_args!("{:.3}", row.ts));
         if self.names_source {
             self.styled(line, AnsiColor::Magenta.on_default(), format_args!(" [{source}]"));
@@ -118,15 +120,15 @@ impl Printer {
         };
         let text = |text: Option<_>| text.map(|text| row.text(text));
         let parts = [
-            (FixedColumn::Host.name(), text(row.host), AnsiColor::Blue.on_default()),
-            (FixedColumn::Service.name(), text(row.service), AnsiColor::Cyan.on_default()),
-            (FixedColumn::Level.name(), row.level.map(Level::name), level_style),
-            (FixedColumn::Message.name(), text(row.message), Style::new()),
+            (FixedColumn::Host, text(row.host), AnsiColor::Blue.on_default()),
+            (FixedColumn::Service, text(row.service), AnsiColor::Cyan.on_default()),
+            (FixedColumn::Level, row.level.map(Level::name), level_style),
+            (FixedColumn::Message, text(row.message), Style::new()),
         ];
-        for (name, value, style) in parts {
+        for (column, value, style) in parts {
             if let Some(value) = value {
                 line.push(' ');
-                self.highlighted(line, style, value, &terms, |target| *target == Target::Fixed(name));
+                self.highlighted(line, style, value, &terms, |target| target.is(column));
             }
         }
         let fields = row.fields.iter().map(|(name, value)| (row.text(*name), row.text(*value)));

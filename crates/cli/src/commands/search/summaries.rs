@@ -3,35 +3,63 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
+use futures::TryStreamExt;
 use indicatif::HumanCount;
 use jiff::SignedDuration;
 use serde_json::json;
 use silt_cost::Prices;
-use silt_search::{Histogram, Search, Stats};
+use silt_query::quote;
+use silt_search::{Histogram, Order, Search, Stats, as_text};
 
 use super::Outcome;
-use crate::terminal::{counted, dollars, on_one_line, printable, size};
+use crate::terminal::{bar, counted, dollars, hide_progress, on_one_line, printable, size};
 
 const MAX_BARS: usize = 30;
-const BAR_WIDTH: u64 = 48;
-const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
+/// The pipes that `--count-by` stands for. Equal counts go by the value's text, with the rows that lack it first.
+pub(super) fn count_by_pipes(field: &str) -> String {
+    format!(
+        "| stats count() by {} as value | eval tie = coalesce('x' || value, '') | sort count desc, tie",
+        quote(field)
+    )
+}
+
+/// The result of `search`, each row as text.
+async fn all_rows(search: &Search, limit: Option<usize>) -> Result<Vec<Vec<Option<String>>>> {
+    let mut batches = search.batches(Order::NewestFirst, limit)?;
+    let mut rows = Vec::new();
+    while let Some(batch) = batches.try_next().await? {
+        let first = rows.len();
+        rows.resize(first + batch.num_rows(), Vec::new());
+        for values in batch.columns().iter().take(2) {
+            for (row, text) in rows[first..].iter_mut().zip(&as_text(values)?) {
+                row.push(text.map(str::to_owned));
+            }
+        }
+    }
+    hide_progress();
+    Ok(rows)
+}
+
+fn count_in(cell: &Option<String>) -> Result<u64> {
+    Ok(cell.as_deref().unwrap_or_default().parse()?)
+}
+
+/// `search` ends in `stats count()`.
 pub(super) async fn count(search: &Search, as_json: bool) -> Result<Outcome> {
-    let count = search.count().await?;
+    let count = count_in(&all_rows(search, None).await?[0][0])?;
     writeln!(io::stdout(), "{}", if as_json { json!({"count": count}) } else { json!(count) })?;
     Ok(Outcome::matched_if(count > 0))
 }
 
-pub(super) async fn count_by(
-    search: &mut Search,
-    field: &str,
-    limit: Option<usize>,
-    as_json: bool,
-) -> Result<Outcome> {
-    let counts = search.count_by(field).await?;
-    let width = counts.first().map_or(0, |(_, most)| most.to_string().len());
+/// `search` ends in [`count_by_pipes`].
+pub(super) async fn count_by(search: &Search, limit: Option<usize>, as_json: bool) -> Result<Outcome> {
+    let rows = all_rows(search, limit).await?;
+    let width = rows.first().and_then(|most| most[1].as_ref()).map_or(0, String::len);
     let mut out = BufWriter::new(io::stdout());
-    for (value, count) in counts.iter().take(limit.unwrap_or(usize::MAX)) {
+    for row in &rows {
+        let value = &row[0];
+        let count = count_in(&row[1])?;
         if as_json {
             writeln!(out, "{}", printable(json!({"value": value, "count": count})))?;
         } else {
@@ -39,11 +67,12 @@ pub(super) async fn count_by(
         }
     }
     out.flush()?;
-    Ok(Outcome::matched_if(!counts.is_empty()))
+    Ok(Outcome::matched_if(!rows.is_empty()))
 }
 
 pub(super) async fn histogram(search: &Search, as_json: bool) -> Result<Outcome> {
     let Histogram { step, bars } = search.histogram(MAX_BARS).await?;
+    hide_progress();
     let most = bars.iter().map(|(_, count)| *count).max().unwrap_or_default();
     let layout = match step {
         _ if step >= SignedDuration::from_hours(24) => "%F",
@@ -56,9 +85,7 @@ pub(super) async fn histogram(search: &Search, as_json: bool) -> Result<Outcome>
             writeln!(out, "{}", json!({"start": start, "seconds": step.as_secs(), "count": count}))?;
             continue;
         }
-        // Rounded up, so that one event among millions still shows.
-        let eighths = (count * BAR_WIDTH * 8).div_ceil(most) as usize;
-        let bar = "█".repeat(eighths / 8) + EIGHTHS[eighths % 8];
+        let bar = bar(*count as f64, most as f64);
         writeln!(out, "{} │{bar} {}", start.strftime(layout), HumanCount(*count))?;
     }
     Ok(Outcome::matched_if(most > 0))
@@ -68,10 +95,10 @@ pub(super) fn stats(search: &Search, as_json: bool) {
     let stats = search.stats();
     let prices = Prices::list();
     let Stats { bytes_read, bytes_stored, gets, lists, invocations, .. } = stats;
-    let (_, cold_bytes, reads_cold) = search.cold();
+    let cold = search.cold();
     let cost = prices.s3_requests(gets as f64, lists as f64)
         + prices.lambda(invocations as f64, stats.lambda_gigabyte_seconds)
-        + prices.cold_retrieval(if reads_cold { cold_bytes.min(bytes_read) } else { 0 });
+        + prices.cold_retrieval(if cold.are_read { cold.bytes.min(bytes_read) } else { 0 });
     if as_json {
         let mut object = json!(stats);
         object["dollars"] = json!(cost);

@@ -32,7 +32,8 @@ pub(super) fn plan(planner: &mut Planner, call: &query::Aggregate) -> Result<Box
 impl Aggregate for Count {
     fn partial(&self, batch: &RecordBatch, groups: &Groups) -> Result<Vec<ArrayRef>> {
         let nulls = self.of.as_ref().and_then(|of| column(batch, &of.id).nulls());
-        let weights = batch.column_by_name(WEIGHT).map(|weights| weights.as_primitive::<Int64Type>().values());
+        let weights =
+            batch.column_by_name(WEIGHT).map(|weights| weights.as_primitive::<Int64Type>().values());
         let mut counts = vec![0; groups.len()];
         match (nulls, weights) {
             (None, None) if groups.len() == 1 => counts[0] = batch.num_rows() as i64,

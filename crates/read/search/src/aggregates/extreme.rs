@@ -37,7 +37,8 @@ pub(super) fn first_in(direction: Direction) -> Arc<AggregateUDF> {
 /// Replaces `best` if `candidate` comes before it in `direction`.
 #[inline]
 pub(super) fn keep_first<T: Ord>(best: &mut Option<T>, candidate: T, direction: Direction) {
-    let is_better = |best: &T| if direction == Direction::Ascending { candidate < *best } else { candidate > *best };
+    let is_better =
+        |best: &T| if direction == Direction::Ascending { candidate < *best } else { candidate > *best };
     if best.as_ref().is_none_or(is_better) {
         *best = Some(candidate);
     }
@@ -57,9 +58,12 @@ impl Aggregate for Extreme {
     }
 
     fn finish(&self, merged: &[ArrayRef]) -> Result<ArrayRef> {
-        let numbers = merged[0].as_binary::<i32>().iter().map(|bytes| Some(NumberKey::from_bytes(bytes?)?.number()));
+        let numbers =
+            merged[0].as_binary::<i32>().iter().map(|bytes| Some(NumberKey::from_bytes(bytes?)?.number()));
         Ok(if self.of.kind == Kind::Time {
-            Arc::new(numbers.map(|millis| Some(millis?.as_float() as i64)).collect::<TimestampMillisecondArray>())
+            Arc::new(
+                numbers.map(|millis| Some(millis?.as_float() as i64)).collect::<TimestampMillisecondArray>(),
+            )
         } else {
             Arc::new(numbers.map(|number| Some(number?.to_string())).collect::<StringArray>())
         })

@@ -56,12 +56,16 @@ impl Aggregate for ByTime {
         let mut best: Vec<Option<(Place, &str)>> = vec![None; groups.len()];
         for (row, group) in groups.of_row.iter().enumerate() {
             if let Some(value) = texts.value(row) {
-                let part = |index: usize| parts.get(index).filter(|part| part.is_valid(row)).map_or(0, |part| part.value(row));
+                let part = |index: usize| {
+                    parts.get(index).filter(|part| part.is_valid(row)).map_or(0, |part| part.value(row))
+                };
                 let place = std::array::from_fn(|index| ordered_whole(part(index)));
                 keep_first(&mut best[*group as usize], (place, value), self.direction);
             }
         }
-        let state = |(place, value): (Place, &str)| [place.map(u64::to_be_bytes).as_flattened(), value.as_bytes()].concat();
+        let state = |(place, value): (Place, &str)| {
+            [place.map(u64::to_be_bytes).as_flattened(), value.as_bytes()].concat()
+        };
         Ok(vec![Arc::new(best.into_iter().map(|best| best.map(state)).collect::<BinaryArray>())])
     }
 
@@ -71,7 +75,8 @@ impl Aggregate for ByTime {
 
     fn finish(&self, merged: &[ArrayRef]) -> Result<ArrayRef> {
         let states = merged[0].as_binary::<i32>().iter();
-        let values: StringArray = states.map(|state| std::str::from_utf8(state?.get(size_of::<Place>()..)?).ok()).collect();
+        let values: StringArray =
+            states.map(|state| std::str::from_utf8(state?.get(size_of::<Place>()..)?).ok()).collect();
         Ok(match self.kind() {
             Kind::Time => cast(&values, &DataType::Timestamp(TimeUnit::Millisecond, None))?,
             Kind::Boolean => cast(&values, &DataType::Boolean)?,

@@ -83,7 +83,9 @@ pub(crate) fn plan(planner: &mut Planner, call: &query::Aggregate) -> Result<Box
     }
     let hint = match OTHER_NAMES.iter().find(|(others, _)| others.contains(&name)) {
         Some((_, own)) => format!("; write `{own}`"),
-        None => did_you_mean(name, &[&FUNCTIONS.map(|(name, _)| name)[..], &["p50", "p95", "p99.9"]].concat()),
+        None => {
+            did_you_mean(name, &[&FUNCTIONS.map(|(name, _)| name)[..], &["p50", "p95", "p99.9"]].concat())
+        }
     };
     Err(planner.error_at(call.function.at, format!("there is no function `{name}`{hint}")))
 }
@@ -93,6 +95,7 @@ fn input_of(planner: &mut Planner, call: &query::Aggregate) -> Result<Column> {
     let name = &call.function.value;
     match &call.field {
         Some(field) => planner.column(field),
-        None => Err(planner.error_at(call.function.at, format!("`{name}` needs a field, as in `{name}(duration_ms)`"))),
+        None => Err(planner
+            .error_at(call.function.at, format!("`{name}` needs a field, as in `{name}(duration_ms)`"))),
     }
 }

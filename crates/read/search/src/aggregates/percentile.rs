@@ -34,7 +34,11 @@ pub(super) fn percent_in(name: &str) -> Option<f64> {
     digits.parse().ok().filter(|percent| (0.0..=100.0).contains(percent))
 }
 
-pub(super) fn plan(planner: &mut Planner, call: &query::Aggregate, percent: f64) -> Result<Box<dyn Aggregate>> {
+pub(super) fn plan(
+    planner: &mut Planner,
+    call: &query::Aggregate,
+    percent: f64,
+) -> Result<Box<dyn Aggregate>> {
     Ok(Box::new(Percentile { of: input_of(planner, call)?, percent }))
 }
 
@@ -65,7 +69,10 @@ impl Bucket {
 
     fn all_in(state: &[u8]) -> impl Iterator<Item = Self> {
         let pairs = state.as_chunks::<{ Self::BYTES / 2 }>().0.as_chunks::<2>().0.iter();
-        pairs.map(|[largest, count]| Self { largest: f64::from_le_bytes(*largest), count: u64::from_le_bytes(*count) })
+        pairs.map(|[largest, count]| Self {
+            largest: f64::from_le_bytes(*largest),
+            count: u64::from_le_bytes(*count),
+        })
     }
 }
 
@@ -122,7 +129,9 @@ impl Aggregate for Percentile {
             });
             reached.map(|bucket| bucket.largest)
         };
-        Ok(Arc::new(merged[0].as_binary::<i64>().iter().map(|state| percentile(state?)).collect::<Float64Array>()))
+        Ok(Arc::new(
+            merged[0].as_binary::<i64>().iter().map(|state| percentile(state?)).collect::<Float64Array>(),
+        ))
     }
 
     fn kind(&self) -> Kind {

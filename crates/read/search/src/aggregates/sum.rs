@@ -5,7 +5,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Decimal256Array, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow::array::{
+    Array, ArrayRef, AsArray, Decimal256Array, Float64Array, Int64Array, RecordBatch, StringArray,
+};
 use arrow::datatypes::{Decimal256Type, Float64Type, Int64Type, i256};
 use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::logical_expr::AggregateUDF;
@@ -51,7 +53,9 @@ impl Amount {
     #[inline]
     fn of(number: Number) -> Self {
         let billionths = match number {
-            Number::Whole(whole) => (whole.unsigned_abs() < MAX_EXACT as u128).then(|| whole * i128::from(BILLION)),
+            Number::Whole(whole) => {
+                (whole.unsigned_abs() < MAX_EXACT as u128).then(|| whole * i128::from(BILLION))
+            }
             Number::Fraction(fraction) if fraction.abs() < MAX_QUICK => {
                 let nearest = (fraction * BILLION as f64 + 0.5_f64.copysign(fraction)) as i64;
                 (nearest as f64 / BILLION as f64 == fraction).then_some(nearest.into())
@@ -89,7 +93,9 @@ impl Aggregate for Sum {
             total.inexact += amount.inexact;
             *count += 1;
         })?;
-        let exact = Decimal256Array::from_iter_values(totals.iter().map(|(total, _)| i256::from_i128(total.billionths)));
+        let exact = Decimal256Array::from_iter_values(
+            totals.iter().map(|(total, _)| i256::from_i128(total.billionths)),
+        );
         let inexact = Float64Array::from_iter_values(totals.iter().map(|(total, _)| total.inexact));
         let counts = Int64Array::from_iter_values(totals.iter().map(|(_, count)| *count));
         Ok(vec![Arc::new(exact), Arc::new(inexact), Arc::new(counts)])
@@ -103,14 +109,26 @@ impl Aggregate for Sum {
         let exact = merged[0].as_primitive::<Decimal256Type>();
         let inexact = merged[1].as_primitive::<Float64Type>();
         let counts = merged[2].as_primitive::<Int64Type>();
-        let as_float = |row| Some(decimal(exact.value(row)).parse::<f64>().ok()? + inexact.value(row)).filter(|total| total.is_finite());
-        let rows = (0..counts.len()).map(|row| (counts.is_valid(row) && counts.value(row) > 0).then_some(row));
+        let as_float = |row| {
+            Some(decimal(exact.value(row)).parse::<f64>().ok()? + inexact.value(row))
+                .filter(|total| total.is_finite())
+        };
+        let rows =
+            (0..counts.len()).map(|row| (counts.is_valid(row) && counts.value(row) > 0).then_some(row));
         Ok(match self.result {
             Outcome::Total => {
-                let total = |row| if inexact.value(row) == 0.0 { Some(decimal(exact.value(row))) } else { Some(as_float(row)?.to_string()) };
+                let total = |row| {
+                    if inexact.value(row) == 0.0 {
+                        Some(decimal(exact.value(row)))
+                    } else {
+                        Some(as_float(row)?.to_string())
+                    }
+                };
                 Arc::new(rows.map(|row| total(row?)).collect::<StringArray>())
             }
-            Outcome::Average => Arc::new(rows.map(|row| Some(as_float(row?)? / counts.value(row?) as f64)).collect::<Float64Array>()),
+            Outcome::Average => Arc::new(
+                rows.map(|row| Some(as_float(row?)? / counts.value(row?) as f64)).collect::<Float64Array>(),
+            ),
         })
     }
 

@@ -10,8 +10,13 @@ use arrow::datatypes::{Field, Schema};
 use crate::Result;
 
 /// A batch of `rows` rows, which may have no columns.
-pub(crate) fn batch_of(rows: usize, columns: impl IntoIterator<Item = (String, ArrayRef)>) -> Result<RecordBatch> {
-    let described = columns.into_iter().map(|(name, values)| (Field::new(name, values.data_type().clone(), true), values));
+pub(crate) fn batch_of(
+    rows: usize,
+    columns: impl IntoIterator<Item = (String, ArrayRef)>,
+) -> Result<RecordBatch> {
+    let described = columns
+        .into_iter()
+        .map(|(name, values)| (Field::new(name, values.data_type().clone(), true), values));
     let (fields, arrays): (Vec<Field>, Vec<ArrayRef>) = described.unzip();
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
     Ok(RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), arrays, &options)?)

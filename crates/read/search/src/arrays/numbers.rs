@@ -45,7 +45,8 @@ pub(crate) fn for_each_number<T: Copy>(
         }
         _ => {
             let Texts { entries, keys } = Texts::of(array)?;
-            let converted: Vec<Option<T>> = entries.iter().map(|text| Number::parse(text?).map(&convert)).collect();
+            let converted: Vec<Option<T>> =
+                entries.iter().map(|text| Number::parse(text?).map(&convert)).collect();
             let numbers = keys.values();
             for_each_present(&keys, |row| {
                 if let Some(value) = converted[numbers[row] as usize] {

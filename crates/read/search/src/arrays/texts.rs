@@ -11,8 +11,11 @@ use arrow::array::{
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::{cast, take};
 use arrow::datatypes::{DataType, Float64Type, Int32Type, Int64Type, TimestampMillisecondType};
+use arrow::util::display::{ArrayFormatter, FormatOptions};
 use foldhash::HashMap;
 use jiff::Timestamp;
+use silt_config::ColumnType;
+use silt_parquet::data_type;
 use silt_query::{Check, Number};
 
 use crate::Result;
@@ -40,7 +43,7 @@ impl Texts {
     pub(crate) fn distinct(array: &dyn Array) -> Result<Self> {
         let mut digits = itoa::Buffer::new();
         Ok(match array.data_type() {
-            DataType::Dictionary(..) => {
+            DataType::Dictionary(key, value) if **key == DataType::Int32 && **value == DataType::Utf8 => {
                 let dictionary = array.as_dictionary::<Int32Type>();
                 let entries = dictionary.values().as_string::<i32>();
                 let keys = dictionary.keys();
@@ -48,7 +51,11 @@ impl Texts {
                     return Ok(Self { entries: entries.clone(), keys: keys.clone() });
                 }
                 // A filter has left few rows, so most entries are not worth working on.
-                encode(array, |row| keys.value(row), |key, out| _ = out.write_str(entries.value(key as usize)))
+                encode(
+                    array,
+                    |row| keys.value(row),
+                    |key, out| _ = out.write_str(entries.value(key as usize)),
+                )
             }
             DataType::Utf8 => {
                 let values = array.as_string::<i32>();
@@ -64,12 +71,19 @@ impl Texts {
             }
             DataType::Float64 => {
                 let values = array.as_primitive::<Float64Type>().values();
-                encode(array, |row| values[row].to_bits(), |bits, out| _ = write!(out, "{}", f64::from_bits(bits)))
+                encode(
+                    array,
+                    |row| values[row].to_bits(),
+                    |bits, out| _ = write!(out, "{}", f64::from_bits(bits)),
+                )
             }
             DataType::Timestamp(arrow::datatypes::TimeUnit::Millisecond, _) => {
                 let values = array.as_primitive::<TimestampMillisecondType>().values();
                 let time = |millis| Timestamp::from_millisecond(millis).unwrap_or_default();
                 encode(array, |row| values[row], |millis, out| _ = write!(out, "{:.3}", time(millis)))
+            }
+            DataType::Timestamp(..) => {
+                return Self::distinct(&cast(array, &data_type(ColumnType::Timestamp))?);
             }
             _ => return Self::distinct(&cast(array, &DataType::Utf8)?),
         })
@@ -80,7 +94,10 @@ impl Texts {
     }
 
     /// The rows' values, given a new text, or none, for each entry.
-    pub(crate) fn replaced<'a>(&self, by_entry: impl Iterator<Item = Option<Cow<'a, str>>>) -> Result<ArrayRef> {
+    pub(crate) fn replaced<'a>(
+        &self,
+        by_entry: impl Iterator<Item = Option<Cow<'a, str>>>,
+    ) -> Result<ArrayRef> {
         let mut entries = StringBuilder::new();
         let mut numbers: HashMap<Cow<str>, i32> = HashMap::default();
         let mut number_of = |text| {
@@ -92,11 +109,17 @@ impl Texts {
         };
         let new_keys: Int32Array = by_entry.map(|text| text.map(&mut number_of)).collect();
         let keys = take(&new_keys, &self.keys, None)?;
-        Ok(Arc::new(DictionaryArray::<Int32Type>::try_new(keys.as_primitive().clone(), Arc::new(entries.finish()))?))
+        Ok(Arc::new(DictionaryArray::<Int32Type>::try_new(
+            keys.as_primitive().clone(),
+            Arc::new(entries.finish()),
+        )?))
     }
 
     /// The rows' values after `change`, which is called once for each entry.
-    pub(crate) fn map<'a>(&'a self, mut change: impl FnMut(&'a str) -> Option<Cow<'a, str>>) -> Result<ArrayRef> {
+    pub(crate) fn map<'a>(
+        &'a self,
+        mut change: impl FnMut(&'a str) -> Option<Cow<'a, str>>,
+    ) -> Result<ArrayRef> {
         self.replaced(self.entries.iter().map(|entry| change(entry?)))
     }
 }
@@ -140,6 +163,15 @@ pub fn as_text(array: &dyn Array) -> Result<StringArray> {
     if let Some(texts) = array.as_string_opt::<i32>() {
         return Ok(texts.clone());
     }
+    // Only SQL gives these.
+    if array.data_type().is_nested() || *array.data_type() == DataType::Null {
+        let formatter = ArrayFormatter::try_new(array, &FormatOptions::default())?;
+        let nulls = array.logical_nulls();
+        let text = |row| {
+            nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| formatter.value(row).to_string())
+        };
+        return Ok((0..array.len()).map(text).collect());
+    }
     let Texts { entries, keys } = Texts::of(array)?;
     Ok(take(&entries, &keys, None)?.as_string().clone())
 }
@@ -176,7 +208,9 @@ pub(crate) fn passing(check: &Check, array: &dyn Array) -> Result<BooleanBuffer>
 pub(crate) fn passing_entries(check: &Check, entries: &StringArray) -> BooleanBuffer {
     let mut passing = BooleanBufferBuilder::new(entries.len());
     passing.append_n(entries.len(), false);
-    check.for_each_passing(entries.value_data(), entries.value_offsets(), |index| passing.set_bit(index, true));
+    check.for_each_passing(entries.value_data(), entries.value_offsets(), |index| {
+        passing.set_bit(index, true)
+    });
     passing.finish()
 }
 
@@ -191,13 +225,17 @@ pub(crate) fn spread(passing_entries: &BooleanBuffer, keys: &Int32Array) -> Bool
             each_bit(numbers, |key| key == only)
         }
         entries if entries == passing_entries.len() => BooleanBuffer::new_set(keys.len()),
-        _ => each_bit(numbers, |key| (key as usize) < passing_entries.len() && passing_entries.value(key as usize)),
+        _ => each_bit(numbers, |key| {
+            (key as usize) < passing_entries.len() && passing_entries.value(key as usize)
+        }),
     };
     only_present(passing, keys.nulls())
 }
 
 fn each_bit(keys: &[i32], passes: impl Fn(i32) -> bool) -> BooleanBuffer {
-    let word = |keys: &[i32]| keys.iter().enumerate().fold(0, |word, (bit, key)| word | u64::from(passes(*key)) << bit);
+    let word = |keys: &[i32]| {
+        keys.iter().enumerate().fold(0, |word, (bit, key)| word | u64::from(passes(*key)) << bit)
+    };
     let (chunks, rest) = keys.as_chunks::<{ u64::BITS as usize }>();
     let words: Vec<u64> = chunks.iter().map(|chunk| word(chunk)).chain([word(rest)]).collect();
     BooleanBuffer::new(words.into(), 0, keys.len())

@@ -24,15 +24,22 @@ impl Condition {
         if is_about_events_as_logged(planner, expr) {
             return Ok(Self::Scanned(planner.matches_in_scan(expr).id));
         }
-        let mut each = |parts: &[Expr]| parts.iter().map(|part| Self::plan(planner, part)).collect::<Result<_>>();
+        let mut each =
+            |parts: &[Expr]| parts.iter().map(|part| Self::plan(planner, part)).collect::<Result<_>>();
         Ok(match expr {
             Expr::All(parts) => Self::All(each(parts)?),
             Expr::Any(parts) => Self::Any(each(parts)?),
             Expr::Not(part) => Self::Not(Self::plan(planner, part)?.into()),
             Expr::Term(Term { target, check, at }) => match target.name() {
-                Some(name) => Self::Passes(planner.column(&FieldName { value: name.to_owned(), at: *at })?.id, check.clone()),
+                Some(name) => Self::Passes(
+                    planner.column(&FieldName { value: name.to_owned(), at: *at })?.id,
+                    check.clone(),
+                ),
                 None => {
-                    let named = planner.named.iter().map(|(_, column)| Self::Passes(column.id.clone(), check.clone()));
+                    let named = planner
+                        .named
+                        .iter()
+                        .map(|(_, column)| Self::Passes(column.id.clone(), check.clone()));
                     let mut anywhere: Vec<Self> = named.collect();
                     if planner.rows == Rows::Events {
                         anywhere.push(Self::Scanned(planner.matches_in_scan(expr).id));
@@ -46,8 +53,12 @@ impl Condition {
     pub(super) fn matches(&self, batch: &RecordBatch) -> Result<BooleanBuffer> {
         let rows = batch.num_rows();
         match self {
-            Self::All(parts) => parts.iter().try_fold(BooleanBuffer::new_set(rows), |all, part| Ok(&all & &part.matches(batch)?)),
-            Self::Any(parts) => parts.iter().try_fold(BooleanBuffer::new_unset(rows), |any, part| Ok(&any | &part.matches(batch)?)),
+            Self::All(parts) => parts
+                .iter()
+                .try_fold(BooleanBuffer::new_set(rows), |all, part| Ok(&all & &part.matches(batch)?)),
+            Self::Any(parts) => parts
+                .iter()
+                .try_fold(BooleanBuffer::new_unset(rows), |any, part| Ok(&any | &part.matches(batch)?)),
             Self::Not(part) => Ok(!&part.matches(batch)?),
             Self::Passes(id, check) => passing(check, column(batch, id)),
             Self::Scanned(id) => Ok(column(batch, id).as_boolean().values().clone()),

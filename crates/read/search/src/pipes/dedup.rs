@@ -33,7 +33,10 @@ fn drop_sure_repeats(batch: &RecordBatch, keys: &[String], leading: &SortBy) -> 
     for (group, rank) in groups.of_row.iter().zip(&ranks) {
         first[*group as usize] = first[*group as usize].min(*rank);
     }
-    keep_rows(batch, BooleanBuffer::collect_bool(ranks.len(), |row| ranks[row] == first[groups.of_row[row] as usize]))
+    keep_rows(
+        batch,
+        BooleanBuffer::collect_bool(ranks.len(), |row| ranks[row] == first[groups.of_row[row] as usize]),
+    )
 }
 
 fn keep_first(batches: Batches, keys: Vec<String>, resources: &Resources) -> Result<Batches> {

@@ -42,17 +42,25 @@ pub(super) fn plan(planner: &mut Planner, name: &str, text: &Located<String>) ->
     let fields: Vec<Field> = inputs.iter().flat_map(fields_of).collect();
     let schema = DFSchema::try_from(Schema::new(fields))?;
     let written = state.create_logical_expr_from_sql_expr(parsed, &schema).map_err(in_query)?;
-    let lenient = written.transform_up(|expr| with_numbers_read(expr, &schema).map(Transformed::yes)).map_err(in_query)?.data;
+    let lenient = written
+        .transform_up(|expr| with_numbers_read(expr, &schema).map(Transformed::yes))
+        .map_err(in_query)?
+        .data;
     let now = chrono::DateTime::from_timestamp_millis(planner.options.now.as_millisecond());
-    let context = SimplifyContext::builder().with_schema(Arc::new(schema.clone())).with_query_execution_start_time(now);
+    let context =
+        SimplifyContext::builder().with_schema(Arc::new(schema.clone())).with_query_execution_start_time(now);
     let simplifier = ExprSimplifier::new(context.build());
-    let expr = simplifier.coerce(lenient, &schema).and_then(|expr| simplifier.simplify(expr)).map_err(in_query)?;
+    let expr =
+        simplifier.coerce(lenient, &schema).and_then(|expr| simplifier.simplify(expr)).map_err(in_query)?;
     let (kind, data_type) = result_of(&expr.get_type(&schema).map_err(in_query)?);
 
     // Only the forms of each input that the expression came to use are made.
     let used: HashSet<String> = expr.column_refs().iter().map(|column| column.name.clone()).collect();
-    let used: Vec<Field> = inputs.iter().flat_map(fields_of).filter(|field| used.contains(field.name())).collect();
-    let physical = state.create_physical_expr(expr, &DFSchema::try_from(Schema::new(used.clone()))?).map_err(in_query)?;
+    let used: Vec<Field> =
+        inputs.iter().flat_map(fields_of).filter(|field| used.contains(field.name())).collect();
+    let physical = state
+        .create_physical_expr(expr, &DFSchema::try_from(Schema::new(used.clone()))?)
+        .map_err(in_query)?;
 
     let made = planner.new_column(kind);
     let id = made.id.clone();
@@ -67,7 +75,8 @@ pub(super) fn plan(planner: &mut Planner, name: &str, text: &Located<String>) ->
             };
             arguments.push((field.name().clone(), values));
         }
-        let values = physical.evaluate(&batch_of(batch.num_rows(), arguments)?)?.into_array(batch.num_rows())?;
+        let values =
+            physical.evaluate(&batch_of(batch.num_rows(), arguments)?)?.into_array(batch.num_rows())?;
         with_columns(&batch, [(id.clone(), only_finite(cast(&values, &data_type)?))])
     });
     planner.name(name, made);
@@ -102,7 +111,10 @@ fn fields_of(input: &Column) -> Vec<Field> {
     let as_itself = |data_type| Field::new(&input.id, data_type, true);
     match input.kind {
         Kind::Text | Kind::Level => {
-            vec![as_itself(DataType::Utf8), Field::new(format!("{AS_NUMBER}{}", input.id), DataType::Float64, true)]
+            vec![
+                as_itself(DataType::Utf8),
+                Field::new(format!("{AS_NUMBER}{}", input.id), DataType::Float64, true),
+            ]
         }
         Kind::Decimal | Kind::Float => vec![as_itself(DataType::Float64)],
         Kind::Integer => vec![as_itself(DataType::Int64)],
@@ -124,7 +136,9 @@ fn result_of(data_type: &DataType) -> (Kind, DataType) {
 /// A division by zero gives no number, and so no value.
 fn only_finite(values: ArrayRef) -> ArrayRef {
     match values.as_primitive_opt::<Float64Type>() {
-        Some(numbers) => Arc::new(numbers.iter().map(|number| number.filter(|number| number.is_finite())).collect::<Float64Array>()),
+        Some(numbers) => Arc::new(
+            numbers.iter().map(|number| number.filter(|number| number.is_finite())).collect::<Float64Array>(),
+        ),
         None => values,
     }
 }
@@ -142,11 +156,15 @@ fn with_numbers_read(expr: Expr, schema: &DFSchema) -> Planned<Expr> {
     match &expr {
         Expr::BinaryExpr(BinaryExpr { left, op, right }) => {
             let is_literal = |side: &Expr| matches!(side, Expr::Literal(..));
-            let both = |left: &Expr, right: &Expr| Expr::BinaryExpr(BinaryExpr::new(left.clone().into(), *op, right.clone().into()));
+            let both = |left: &Expr, right: &Expr| {
+                Expr::BinaryExpr(BinaryExpr::new(left.clone().into(), *op, right.clone().into()))
+            };
             let as_numbers = || both(&number((**left).clone()), &number((**right).clone()));
             match op {
                 // `errors / total` is a share, and not zero.
-                Operator::Divide | Operator::Modulo if [left, right].iter().all(|side| is_text(side) || is_number(side)) => {
+                Operator::Divide | Operator::Modulo
+                    if [left, right].iter().all(|side| is_text(side) || is_number(side)) =>
+                {
                     let float = |side: &Expr| try_cast(number(side.clone()), DataType::Float64);
                     Ok(both(&float(left), &float(right)))
                 }
@@ -162,7 +180,11 @@ fn with_numbers_read(expr: Expr, schema: &DFSchema) -> Planned<Expr> {
             }
         }
         Expr::Negative(_) => numbers(expr),
-        Expr::Between(Between { expr: value, low, high, .. }) if [value, low, high].iter().any(|part| is_number(part)) => numbers(expr),
+        Expr::Between(Between { expr: value, low, high, .. })
+            if [value, low, high].iter().any(|part| is_number(part)) =>
+        {
+            numbers(expr)
+        }
         Expr::InList(InList { list, .. }) if list.iter().any(is_number) => numbers(expr),
         // One odd value in a log must not fail the query.
         Expr::Cast(Cast { expr: value, field }) => {
@@ -180,8 +202,11 @@ fn with_numbers_read(expr: Expr, schema: &DFSchema) -> Planned<Expr> {
             let mut case = case.clone();
             let results = case.when_then_expr.iter().map(|(_, then)| then).chain(&case.else_expr);
             // With a number in one branch, a field in another is a number too.
-            if results.clone().any(|result| is_number(result)) && results.clone().all(|result| !is_text(result) || matches!(**result, Expr::Column(_))) {
-                for result in case.when_then_expr.iter_mut().map(|(_, then)| then).chain(&mut case.else_expr) {
+            if results.clone().any(|result| is_number(result))
+                && results.clone().all(|result| !is_text(result) || matches!(**result, Expr::Column(_)))
+            {
+                for result in case.when_then_expr.iter_mut().map(|(_, then)| then).chain(&mut case.else_expr)
+                {
                     **result = number((**result).clone());
                 }
             }

@@ -26,16 +26,21 @@ pub(super) fn plan(planner: &mut Planner, field: &FieldName, regex: &Regex) -> R
         let regex = regex.clone();
         let texts = Texts::of(column(&batch, &input))?;
         let mut places = regex.capture_locations();
-        let mut by_group: Vec<Vec<Option<&str>>> = vec![Vec::with_capacity(arrow::array::Array::len(&texts.entries)); groups.len()];
+        let mut by_group: Vec<Vec<Option<&str>>> =
+            vec![Vec::with_capacity(arrow::array::Array::len(&texts.entries)); groups.len()];
         for text in &texts.entries {
             let matched = text.filter(|text| regex.captures_read(&mut places, text).is_some());
             for ((number, _), values) in groups.iter().zip(&mut by_group) {
-                values.push(matched.and_then(|text| places.get(*number).map(|(start, end)| &text[start..end])));
+                values
+                    .push(matched.and_then(|text| places.get(*number).map(|(start, end)| &text[start..end])));
             }
         }
         let mut made = Vec::new();
         for ((_, id), values) in groups.iter().zip(by_group) {
-            made.push((id.clone(), texts.replaced(values.into_iter().map(|value| value.map(Cow::Borrowed)))?));
+            made.push((
+                id.clone(),
+                texts.replaced(values.into_iter().map(|value| value.map(Cow::Borrowed)))?,
+            ));
         }
         with_columns(&batch, made)
     });

@@ -45,7 +45,12 @@ pub(super) struct Merge {
     pub states: Vec<(String, Arc<AggregateUDF>)>,
 }
 
-pub(super) fn plan_stats(planner: &mut Planner, aggregates: &[Named<query::Aggregate>], by: &[Named<GroupKey>], at: usize) -> Result<()> {
+pub(super) fn plan_stats(
+    planner: &mut Planner,
+    aggregates: &[Named<query::Aggregate>],
+    by: &[Named<GroupKey>],
+    at: usize,
+) -> Result<()> {
     let mut keys = Vec::new();
     for Named { name, value } in by {
         let column = match value {
@@ -57,7 +62,8 @@ pub(super) fn plan_stats(planner: &mut Planner, aggregates: &[Named<query::Aggre
     let mut calls = Vec::new();
     for Named { name, value } in aggregates {
         let aggregate = aggregates::plan(planner, value)?;
-        let condition = value.condition.as_ref().map(|condition| Condition::plan(planner, condition)).transpose()?;
+        let condition =
+            value.condition.as_ref().map(|condition| Condition::plan(planner, condition)).transpose()?;
         calls.push(Call { name: name.clone(), aggregate, condition });
     }
     plan_groups(planner, keys, calls, at, |_, _| ())
@@ -92,13 +98,19 @@ fn bin(planner: &mut Planner, width: &Located<std::time::Duration>) -> Result<Co
     }
     let times = planner.column(&FieldName { value: ts.into(), at: width.at })?;
     if times.kind != Kind::Time {
-        return Err(planner.error_at(width.at, "`bin` needs `ts` to be a time, and an earlier pipe has made it something else"));
+        return Err(planner.error_at(
+            width.at,
+            "`bin` needs `ts` to be a time, and an earlier pipe has made it something else",
+        ));
     }
     let made = planner.new_column(Kind::Time);
     let id = made.id.clone();
     planner.each_batch(move |batch| {
         let times = column(&batch, &times.id).as_primitive::<TimestampMillisecondType>();
-        let starts = bins(times.values(), 0, step).to_data().into_builder().nulls(arrow::array::Array::nulls(times).cloned());
+        let starts = bins(times.values(), 0, step)
+            .to_data()
+            .into_builder()
+            .nulls(arrow::array::Array::nulls(times).cloned());
         with_columns(&batch, [(id.clone(), arrow::array::make_array(starts.build()?))])
     });
     Ok(made)
@@ -121,22 +133,32 @@ pub(super) fn plan_groups(
     for Planned { call, states, .. } in planned.iter().filter(|planned| planned.makes_states) {
         merge.states.extend(states.iter().cloned().zip(call.aggregate.mergers()));
     }
-    let mut order: Vec<SortBy> = named.iter().map(|(_, key)| SortBy { column: key.clone(), direction: Direction::Ascending }).collect();
+    let mut order: Vec<SortBy> = named
+        .iter()
+        .map(|(_, key)| SortBy { column: key.clone(), direction: Direction::Ascending })
+        .collect();
     order.sort_by_key(|key| !matches!(key.column.role, Role::Bin(_)));
 
     if planner.is_in_scan() {
         planner.job.accepts_weights = planned.iter().all(|planned| planned.call.aggregate.accepts_weights());
     }
-    let inputs: Vec<(Column, String)> = keys.into_iter().map(|(_, input)| input).zip(merge.keys.clone()).collect();
+    let inputs: Vec<(Column, String)> =
+        keys.into_iter().map(|(_, input)| input).zip(merge.keys.clone()).collect();
     let reducing = planned.clone();
     planner.each_batch(move |batch| reduce(&batch, &inputs, &reducing));
     let span = compared_span_of(planner.query, at);
     if let Some(span_millis) = span {
-        let own_periods = planned.iter().filter(|planned| planned.makes_states && !planned.call.aggregate.spans_periods());
+        let own_periods =
+            planned.iter().filter(|planned| planned.makes_states && !planned.call.aggregate.spans_periods());
         let split: Vec<String> = own_periods.flat_map(|planned| planned.states.clone()).collect();
-        let earlier = merge.states.iter().filter(|(id, _)| split.contains(id)).map(|(id, merger)| (before(id), merger.clone()));
+        let earlier = merge
+            .states
+            .iter()
+            .filter(|(id, _)| split.contains(id))
+            .map(|(id, merger)| (before(id), merger.clone()));
         merge.states.extend(earlier.collect::<Vec<_>>());
-        planner.comparison = Some(Comparison { span_millis, stages: planner.stages_after_scan(), marks: period_marks(split) });
+        planner.comparison =
+            Some(Comparison { span_millis, stages: planner.stages_after_scan(), marks: period_marks(split) });
     }
     let merging = merge.clone();
     planner.all_rows(move |batches, resources| batches.merge(&merging.keys, &merging.states, resources));
@@ -152,7 +174,9 @@ pub(super) fn plan_groups(
         }
         for (name, states) in periods {
             if named.iter().any(|(known, _)| *known == name) {
-                return Err(planner.error_at(at, format!("two fields would be named `{name}`: rename one with `as`")));
+                return Err(
+                    planner.error_at(at, format!("two fields would be named `{name}`: rename one with `as`"))
+                );
             }
             let column = planner.new_column(kind);
             results.push((index, states, column.id.clone()));
@@ -160,7 +184,8 @@ pub(super) fn plan_groups(
         }
     }
     planner.each_batch(move |batch| {
-        let mut columns: Vec<(String, ArrayRef)> = merge.keys.iter().map(|id| (id.clone(), column(&batch, id).clone())).collect();
+        let mut columns: Vec<(String, ArrayRef)> =
+            merge.keys.iter().map(|id| (id.clone(), column(&batch, id).clone())).collect();
         for (index, states, id) in &results {
             let merged: Vec<ArrayRef> = states.iter().map(|id| column(&batch, id).clone()).collect();
             columns.push((id.clone(), planned[*index].call.aggregate.finish(&merged)?));
@@ -176,11 +201,15 @@ fn assign_states(planner: &mut Planner, calls: Vec<Call>) -> Vec<Planned> {
     let mut planned: Vec<Planned> = Vec::new();
     for call in calls {
         let shares_with = |other: &&Planned| {
-            call.condition.is_none() && other.call.condition.is_none() && call.aggregate.state_name() == other.call.aggregate.state_name()
+            call.condition.is_none()
+                && other.call.condition.is_none()
+                && call.aggregate.state_name() == other.call.aggregate.state_name()
         };
         let shared = planned.iter().find(shares_with).map(|other| other.states.clone());
         let makes_states = shared.is_none();
-        let states = shared.unwrap_or_else(|| call.aggregate.mergers().iter().map(|_| planner.new_column(Kind::Text).id).collect());
+        let states = shared.unwrap_or_else(|| {
+            call.aggregate.mergers().iter().map(|_| planner.new_column(Kind::Text).id).collect()
+        });
         planned.push(Planned { call, states, makes_states });
     }
     planned
@@ -197,7 +226,9 @@ fn reduce(batch: &RecordBatch, keys: &[(Column, String)], calls: &[Planned]) -> 
     }
     for Planned { call, states, .. } in calls.iter().filter(|planned| planned.makes_states) {
         let partial = match &call.condition {
-            Some(condition) => call.aggregate.partial(batch, &groups.setting_aside_all_but(&condition.matches(batch)?))?,
+            Some(condition) => {
+                call.aggregate.partial(batch, &groups.setting_aside_all_but(&condition.matches(batch)?))?
+            }
             None => call.aggregate.partial(batch, &groups)?,
         };
         columns.extend(states.iter().cloned().zip(partial.iter().map(|state| state.slice(0, groups.len()))));

@@ -92,7 +92,12 @@ impl Plan {
     }
 
     /// The result over `times`, with all its working columns. `options` must be those that it was planned with.
-    pub(crate) fn run(&self, search: &Search, options: &Options, times: RangeInclusive<i64>) -> Result<BoxStream<'static, Result<RecordBatch>>> {
+    pub(crate) fn run(
+        &self,
+        search: &Search,
+        options: &Options,
+        times: RangeInclusive<i64>,
+    ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
         let resources = Resources::new(search.reader.memory_limit)?;
         let apply = |batches: Batches, stages: &[Stage]| {
             stages.iter().try_fold(batches, |batches, stage| match stage {
@@ -105,10 +110,16 @@ impl Plan {
             None => apply(self.scan(search, options, &period)?, &self.stages)?,
             Some(Comparison { span_millis, stages, marks }) => {
                 let (for_each, for_both) = self.stages.split_at(*stages);
-                let earlier = Period { times: times.start() - span_millis..=times.end() - span_millis, shift_millis: *span_millis };
+                let earlier = Period {
+                    times: times.start() - span_millis..=times.end() - span_millis,
+                    shift_millis: *span_millis,
+                };
                 let now = apply(self.scan(search, options, &period)?, for_each)?.map(marks[0].clone())?;
                 let before = apply(self.scan(search, options, &earlier)?, for_each)?.map(marks[1].clone())?;
-                apply(Batches { schema: now.schema, stream: now.stream.chain(before.stream).boxed() }, for_both)?
+                apply(
+                    Batches { schema: now.schema, stream: now.stream.chain(before.stream).boxed() },
+                    for_both,
+                )?
             }
         };
         Ok(search.reader.until_cancelled(batches.stream))
@@ -116,7 +127,12 @@ impl Plan {
 
     fn scan(&self, search: &Search, options: &Options, period: &Period) -> Result<Batches> {
         let blueprint = Blueprint { query: search.query.text().to_owned(), options: options.clone() };
-        let results = search.reader.scan(&self.job, period, self.time_order.unwrap_or(Order::NewestFirst), Some(blueprint));
+        let results = search.reader.scan(
+            &self.job,
+            period,
+            self.time_order.unwrap_or(Order::NewestFirst),
+            Some(blueprint),
+        );
         let schema = Scanner::schema_of(&self.job)?;
         if let Some(order) = self.time_order {
             return order::by_time(results, &schema, order, options.from_key);
@@ -127,6 +143,9 @@ impl Plan {
 
     /// Only the columns of the result, under their own names.
     pub(crate) fn presented(&self, batch: &RecordBatch) -> Result<RecordBatch> {
-        batch_of(batch.num_rows(), self.result.iter().map(|(name, id)| (name.clone(), column(batch, id).clone())))
+        batch_of(
+            batch.num_rows(),
+            self.result.iter().map(|(name, id)| (name.clone(), column(batch, id).clone())),
+        )
     }
 }

@@ -39,7 +39,9 @@ pub(crate) struct Resources {
 
 impl Resources {
     pub(crate) fn new(memory_limit: usize) -> Result<Self> {
-        let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(memory_limit))).build_arc()?;
+        let runtime = RuntimeEnvBuilder::new()
+            .with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)))
+            .build_arc()?;
         let mut config = SessionConfig::new().with_batch_size(BATCH_ROWS);
         let reserve = &mut config.options_mut().execution.sort_spill_reservation_bytes;
         *reserve = (*reserve).min(memory_limit / 16);
@@ -52,7 +54,9 @@ impl Resources {
     }
 
     fn run(&self, plan: Arc<dyn ExecutionPlan>) -> Result<Batches> {
-        let context = TaskContext::default().with_runtime(self.runtime.clone()).with_session_config(self.config.clone());
+        let context = TaskContext::default()
+            .with_runtime(self.runtime.clone())
+            .with_session_config(self.config.clone());
         Ok(plan.execute(0, Arc::new(context))?.into())
     }
 }
@@ -88,21 +92,33 @@ impl Batches {
     }
 
     /// Sorts by the columns `by`. Rows past `limit` may be left out.
-    pub(crate) fn sort(self, by: &[(String, SortOptions)], limit: Option<usize>, resources: &Resources) -> Result<Self> {
+    pub(crate) fn sort(
+        self,
+        by: &[(String, SortOptions)],
+        limit: Option<usize>,
+        resources: &Resources,
+    ) -> Result<Self> {
         let mut keys = Vec::new();
         for (name, options) in by {
             keys.push(PhysicalSortExpr::new(col(name, &self.schema)?, *options));
         }
         let Some(ordering) = LexOrdering::new(keys) else { return Ok(self) };
         let limit = limit.filter(|limit| (1..=MAX_SORT_LIMIT).contains(limit));
-        resources.run(Arc::new(SortExec::new(ordering, self.in_small_batches().into_plan()?).with_fetch(limit)))
+        resources
+            .run(Arc::new(SortExec::new(ordering, self.in_small_batches().into_plan()?).with_fetch(limit)))
     }
 
     /// Gives one row for each combination of `keys`, in which each of `states` has been merged by its function.
-    pub(crate) fn merge(self, keys: &[String], states: &[(String, Arc<AggregateUDF>)], resources: &Resources) -> Result<Self> {
+    pub(crate) fn merge(
+        self,
+        keys: &[String],
+        states: &[(String, Arc<AggregateUDF>)],
+        resources: &Resources,
+    ) -> Result<Self> {
         // The operator finds its columns by their places.
         let names = keys.iter().chain(states.iter().map(|(name, _)| name));
-        let places: Vec<usize> = names.map(|name| self.schema.index_of(name)).collect::<std::result::Result<_, _>>()?;
+        let places: Vec<usize> =
+            names.map(|name| self.schema.index_of(name)).collect::<std::result::Result<_, _>>()?;
         let schema = Arc::new(self.schema.project(&places)?);
         let stream = self.stream.map(move |batch| Ok(batch?.project(&places)?)).boxed();
 
@@ -118,7 +134,14 @@ impl Batches {
         let input = Self { schema: schema.clone(), stream }.in_small_batches().into_plan()?;
         let groups = PhysicalGroupBy::new_single(groups);
         let no_filters = vec![None; aggregates.len()];
-        resources.run(Arc::new(AggregateExec::try_new(AggregateMode::Final, groups, aggregates, no_filters, input, schema)?))
+        resources.run(Arc::new(AggregateExec::try_new(
+            AggregateMode::Final,
+            groups,
+            aggregates,
+            no_filters,
+            input,
+            schema,
+        )?))
     }
 
     /// The operators decide whether to spill only between batches, and count a slice as all that it was cut from.
@@ -129,7 +152,9 @@ impl Batches {
                 if rows <= 8 * BATCH_ROWS {
                     return Ok(batch.clone());
                 }
-                let indexes = arrow::array::UInt32Array::from_iter_values(start as u32..rows.min(start + 8 * BATCH_ROWS) as u32);
+                let indexes = arrow::array::UInt32Array::from_iter_values(
+                    start as u32..rows.min(start + 8 * BATCH_ROWS) as u32,
+                );
                 Ok(arrow::compute::take_record_batch(&batch, &indexes)?)
             })
         };

@@ -54,7 +54,8 @@ impl Planner<'_> {
             && self.ordering.keys.is_empty()
         {
             let is_ascending = *direction == Direction::Ascending;
-            self.ordering.then_by_time = Some(if is_ascending { Order::OldestFirst } else { Order::NewestFirst });
+            self.ordering.then_by_time =
+                Some(if is_ascending { Order::OldestFirst } else { Order::NewestFirst });
             return;
         }
         self.ordering.keys.splice(..0, keys);
@@ -115,7 +116,8 @@ impl Planner<'_> {
         }
         let keys = self.ordering.keys.clone();
         let ids: Vec<String> = keys.iter().map(|_| self.new_column(Kind::Text).id).collect();
-        let mut by: Vec<(String, Direction)> = ids.iter().cloned().zip(keys.iter().map(|key| key.direction)).collect();
+        let mut by: Vec<(String, Direction)> =
+            ids.iter().cloned().zip(keys.iter().map(|key| key.direction)).collect();
         let is_of_events = self.ordering.then_by_time.is_some();
         if let Some(order) = self.ordering.then_by_time {
             for column in TimeKeys::COLUMNS {
@@ -123,11 +125,14 @@ impl Planner<'_> {
             }
             by.push((TIE_BREAK.to_owned(), direction_of(order)));
         }
-        let options = |direction| SortOptions { descending: direction == Direction::Descending, nulls_first: false };
-        let by: Vec<(String, SortOptions)> = by.into_iter().map(|(id, direction)| (id, options(direction))).collect();
+        let options =
+            |direction| SortOptions { descending: direction == Direction::Descending, nulls_first: false };
+        let by: Vec<(String, SortOptions)> =
+            by.into_iter().map(|(id, direction)| (id, options(direction))).collect();
         let add_keys = Arc::new(move |batch: RecordBatch| {
             let batch = if is_of_events { with_tie_break(&batch)? } else { batch };
-            let sortable: Vec<ArrayRef> = keys.iter().map(|key| sortable(&batch, key)).collect::<Result<_>>()?;
+            let sortable: Vec<ArrayRef> =
+                keys.iter().map(|key| sortable(&batch, key)).collect::<Result<_>>()?;
             with_columns(&batch, ids.iter().cloned().zip(sortable))
         });
         self.all_rows(move |batches, resources| batches.map(add_keys.clone())?.sort(&by, limit, resources));
@@ -203,7 +208,10 @@ pub(crate) fn leading_ranks(batch: &RecordBatch, key: &SortBy) -> Result<Vec<u64
     }
     let of_text = |text: &str| match number_in(text, key.column.kind) {
         Some(number) => of_number(number),
-        None => rank(TEXT, u64::from_be_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0)))),
+        None => rank(
+            TEXT,
+            u64::from_be_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))),
+        ),
     };
     let Texts { entries, keys } = Texts::of(values)?;
     let by_entry: Vec<u64> = entries.iter().map(|text| of_text(text.unwrap_or_default())).collect();

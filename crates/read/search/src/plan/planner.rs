@@ -132,7 +132,10 @@ impl<'a> Planner<'a> {
         if self.rows != Rows::Events {
             let known: Vec<&str> = self.named.iter().map(|(name, _)| name.as_str()).collect();
             let hint = did_you_mean(&name.value, &known);
-            return Err(self.error_at(name.at, format!("there is no field `{}` after the pipes before this{hint}", name.value)));
+            return Err(self.error_at(
+                name.at,
+                format!("there is no field `{}` after the pipes before this{hint}", name.value),
+            ));
         }
         let value = Output::Value(name.value.clone());
         Ok(match FixedColumn::from_name(&name.value) {
@@ -164,7 +167,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Adds a stage that needs no other batch than the one that it is given.
-    pub(crate) fn each_batch(&mut self, stage: impl Fn(RecordBatch) -> Result<RecordBatch> + Send + Sync + 'static) {
+    pub(crate) fn each_batch(
+        &mut self,
+        stage: impl Fn(RecordBatch) -> Result<RecordBatch> + Send + Sync + 'static,
+    ) {
         let stage: BatchStage = Arc::new(stage);
         if self.is_in_scan() {
             self.job.early.append(&mut self.job.late);
@@ -175,7 +181,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Adds a stage that works on the whole stream of batches.
-    pub(crate) fn all_rows(&mut self, stage: impl Fn(Batches, &Resources) -> Result<Batches> + Send + Sync + 'static) {
+    pub(crate) fn all_rows(
+        &mut self,
+        stage: impl Fn(Batches, &Resources) -> Result<Batches> + Send + Sync + 'static,
+    ) {
         self.stages.push(Stage::AllRows(Box::new(stage)));
     }
 
@@ -200,10 +209,22 @@ impl<'a> Planner<'a> {
             Shape::Table(self.named.iter().map(heading).collect())
         };
         let Self { mut job, time_order, stages, comparison, field_names, .. } = self;
-        if job.stages.is_empty() && job.newest.is_none() && !job.late.iter().any(|output| matches!(output, Output::Row)) {
+        if job.stages.is_empty()
+            && job.newest.is_none()
+            && !job.late.iter().any(|output| matches!(output, Output::Row))
+        {
             job.early.append(&mut job.late);
         }
-        Ok(Plan { job: Arc::new(job), time_order, stages, comparison, shape, result, field_names, is_in_time_order })
+        Ok(Plan {
+            job: Arc::new(job),
+            time_order,
+            stages,
+            comparison,
+            shape,
+            result,
+            field_names,
+            is_in_time_order,
+        })
     }
 
     /// Each event as JSON, with the fields that pipes have made among its own.
@@ -216,10 +237,15 @@ impl<'a> Planner<'a> {
         let id = amended.id.clone();
         let made = self.named.clone();
         self.each_batch(move |batch| {
-            let values: Vec<Texts> = made.iter().map(|(_, made)| Texts::of(column(&batch, &made.id))).collect::<Result<_>>()?;
+            let values: Vec<Texts> =
+                made.iter().map(|(_, made)| Texts::of(column(&batch, &made.id))).collect::<Result<_>>()?;
             let mut rows = JsonRows::default();
             let mut row = Row::default();
-            for (index, json) in arrow::array::AsArray::as_string::<i64>(column(&batch, &stored.id)).iter().flatten().enumerate() {
+            for (index, json) in arrow::array::AsArray::as_string::<i64>(column(&batch, &stored.id))
+                .iter()
+                .flatten()
+                .enumerate()
+            {
                 row.read_json(json.as_bytes()).expect("Silt has just written this row");
                 for ((name, _), values) in made.iter().zip(&values) {
                     set_field(&mut row, name, values.value(index));

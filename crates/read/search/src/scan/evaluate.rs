@@ -52,7 +52,9 @@ impl<'a> Evaluator<'a> {
         let layout = self.layout;
         match target {
             Target::Fixed(column) => self.column(check, column.name(), batch),
-            Target::Field(field) => Ok(&self.field(check, field, batch)? | &attributes(check, batch, |name| name == field)),
+            Target::Field(field) => {
+                Ok(&self.field(check, field, batch)? | &attributes(check, batch, |name| name == field))
+            }
             Target::Inside(_) => passing(check, &values_at(std::slice::from_ref(target), layout, batch)?),
             Target::Anywhere => {
                 let mut found = attributes(check, batch, |_| true);

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, DictionaryArray, Int32Array, RecordBatch, StringArray, StringBuilder,
-    TimestampMillisecondArray, new_null_array,
+    Array, ArrayRef, AsArray, BooleanArray, DictionaryArray, Int32Array, RecordBatch, StringArray,
+    StringBuilder, TimestampMillisecondArray, new_null_array,
 };
 use arrow::datatypes::{DataType, TimestampMillisecondType};
 use silt_config::ColumnType;
@@ -19,7 +19,12 @@ use crate::Result;
 use crate::arrays::{Texts, column};
 
 /// `batch` has the columns that [`Layout::columns_for`] names. [`Output::Row`] is read in another way.
-pub(super) fn output(output: &Output, scanner: &Scanner, layout: &Layout, batch: &RecordBatch) -> Result<ArrayRef> {
+pub(super) fn output(
+    output: &Output,
+    scanner: &Scanner,
+    layout: &Layout,
+    batch: &RecordBatch,
+) -> Result<ArrayRef> {
     let names = &scanner.meanings.names;
     let millis = || column(batch, FixedColumn::Ts.name()).as_primitive::<TimestampMillisecondType>().values();
     Ok(match output {
@@ -73,7 +78,9 @@ pub(super) fn values_at(targets: &[Target], layout: &Layout, batch: &RecordBatch
                 if may_be_in_attrs {
                     candidates.extend(attribute(field, batch));
                 }
-                candidates.extend(columns.iter().filter_map(|column| batch.column_by_name(&column.name)).map(as_logged));
+                candidates.extend(
+                    columns.iter().filter_map(|column| batch.column_by_name(&column.name)).map(as_logged),
+                );
             }
             Target::Inside(path) => {
                 let documents = Texts::of(&values_at(&[Target::Field(path.field.clone())], layout, batch)?)?;
@@ -87,7 +94,8 @@ pub(super) fn values_at(targets: &[Target], layout: &Layout, batch: &RecordBatch
         [] => Ok(new_null_array(&DataType::Utf8, batch.num_rows())),
         [only] => Ok(only.clone()),
         _ => {
-            let candidates: Vec<Texts> = candidates.iter().map(|values| Texts::of(values)).collect::<Result<_>>()?;
+            let candidates: Vec<Texts> =
+                candidates.iter().map(|values| Texts::of(values)).collect::<Result<_>>()?;
             let first_present = |row| candidates.iter().find_map(|texts| texts.value(row));
             Ok(Arc::new((0..batch.num_rows()).map(first_present).collect::<StringArray>()))
         }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BooleanBuilder, Int32Builder, Int64Builder, LargeStringArray, MapBuilder, MapFieldNames, RecordBatch,
-    StringBuilder,
+    ArrayRef, BooleanBuilder, Int32Builder, Int64Builder, LargeStringArray, MapBuilder, MapFieldNames,
+    RecordBatch, StringBuilder,
 };
 use arrow::buffer::OffsetBuffer;
 use foldhash::HashMap;
@@ -27,7 +27,10 @@ pub(super) struct BatchBuilder<'a> {
 }
 
 enum ColumnBuilder<'a> {
-    Time { step: i64, millis: Vec<i64> },
+    Time {
+        step: i64,
+        millis: Vec<i64>,
+    },
     Nanos(Int32Builder),
     Guessed(BooleanBuilder),
     Seq(Int64Builder),
@@ -80,8 +83,12 @@ impl<'a> ColumnBuilder<'a> {
                 for column in &columns.columns {
                     kinds.entry(&column.field).or_default().push(column.kind);
                 }
-                let parts = MapFieldNames { entry: "key_value".into(), key: "key".into(), value: "value".into() };
-                Self::Attributes(kinds, MapBuilder::new(Some(parts), StringBuilder::new(), StringBuilder::new()).into())
+                let parts =
+                    MapFieldNames { entry: "key_value".into(), key: "key".into(), value: "value".into() };
+                Self::Attributes(
+                    kinds,
+                    MapBuilder::new(Some(parts), StringBuilder::new(), StringBuilder::new()).into(),
+                )
             }
             Output::Fixed(text) => value(vec![Target::Fixed(*text)], ColumnType::String),
             Output::Value(name) => value(names.targets(name), ColumnType::String),
@@ -100,8 +107,13 @@ impl<'a> ColumnBuilder<'a> {
             Self::Seq(numbers) => numbers.append_option(row.seq),
             Self::Attributes(kinds, map) => {
                 let mut has_any = false;
-                for (name, value) in row.fields.iter().map(|(name, value)| (row.text(*name), row.text(*value))) {
-                    if !kinds.get(name).is_some_and(|kinds| kinds.iter().any(|kind| round_trips(*kind, value))) {
+                for (name, value) in
+                    row.fields.iter().map(|(name, value)| (row.text(*name), row.text(*value)))
+                {
+                    if !kinds
+                        .get(name)
+                        .is_some_and(|kinds| kinds.iter().any(|kind| round_trips(*kind, value)))
+                    {
                         map.keys().append_value(name);
                         map.values().append_value(value);
                         has_any = true;
@@ -109,7 +121,9 @@ impl<'a> ColumnBuilder<'a> {
                 }
                 map.append(has_any)?;
             }
-            Self::Value(targets, _, texts) => texts.append_option(targets.iter().find_map(|target| target.value(row))),
+            Self::Value(targets, _, texts) => {
+                texts.append_option(targets.iter().find_map(|target| target.value(row)))
+            }
             Self::Matches(expr, flags) => flags.append_value(expr.matches(row)),
             Self::Source(_) => {}
             Self::Row(json) => {
@@ -151,6 +165,10 @@ impl JsonRows {
     }
 
     pub(crate) fn finish(self) -> Result<ArrayRef> {
-        Ok(Arc::new(LargeStringArray::try_new(OffsetBuffer::from_lengths(self.lengths), self.text.into(), None)?))
+        Ok(Arc::new(LargeStringArray::try_new(
+            OffsetBuffer::from_lengths(self.lengths),
+            self.text.into(),
+            None,
+        )?))
     }
 }

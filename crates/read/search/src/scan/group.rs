@@ -57,7 +57,8 @@ pub(super) fn step(
     let scan = GroupScan { scanner, key, layout, group, rows: RowSelection::default() };
     let filter_columns = scan.layout.columns_of_filter(&scan.scanner.filter(), &scan.group);
     let early_columns = scan.columns_for(&scan.scanner.job.early);
-    let mut bytes = scan.group.bytes_to_fetch(|name| filter_columns.contains(name) || early_columns.contains(name));
+    let mut bytes =
+        scan.group.bytes_to_fetch(|name| filter_columns.contains(name) || early_columns.contains(name));
     if scan.scanner.job.newest.is_some() {
         let whole = scan.group.bytes_to_fetch(|_| true);
         bytes = bytes.max((whole * GROUPS_AHEAD_OF_NEWEST).min(BUDGET_BYTES / GROUPS_AHEAD_OF_NEWEST));
@@ -111,7 +112,10 @@ impl GroupScan {
         let early = early.await?;
         let mut bytes = early.get_array_memory_size() as u64;
         if job.late.is_empty() {
-            return Ok(Step { bytes, ..Step::done(Scanned { batches: vec![early], stats, ..Scanned::default() }) });
+            return Ok(Step {
+                bytes,
+                ..Step::done(Scanned { batches: vec![early], stats, ..Scanned::default() })
+            });
         }
         let stored = self.group.metadata().compressed_size() as u64;
         bytes += stored + (early.num_rows() as u64 * BYTES_PER_LATE_ROW).min(MAX_LATE_BYTES);
@@ -157,7 +161,8 @@ impl GroupScan {
         let is_cut_by_time = !self.group.lies_within(&self.scanner.times());
         let time_column = BTreeSet::from_iter(is_cut_by_time.then(|| TS.to_owned()));
         let outputs = [self.columns_for(&job.early), self.columns_for(&job.late)];
-        let in_turn = [&time_column].into_iter().chain(stages.iter().map(|stage| &stage.columns)).chain(&outputs);
+        let in_turn =
+            [&time_column].into_iter().chain(stages.iter().map(|stage| &stage.columns)).chain(&outputs);
 
         let mut wanted: BTreeSet<String> = BTreeSet::new();
         let mut page_index = PageIndex::Skip;
@@ -258,7 +263,10 @@ impl GroupScan {
     }
 
     /// Fetches `columns` for the rows that are left. Calling the result decodes them.
-    async fn read_columns(&mut self, columns: BTreeSet<String>) -> Result<impl FnOnce() -> Result<RecordBatch> + use<>> {
+    async fn read_columns(
+        &mut self,
+        columns: BTreeSet<String>,
+    ) -> Result<impl FnOnce() -> Result<RecordBatch> + use<>> {
         let in_file = self.in_file();
         let count = self.rows.row_count();
         let mut decode = None;
@@ -273,7 +281,10 @@ impl GroupScan {
     }
 
     /// The same for a batch of `outputs`.
-    async fn read_outputs(&mut self, outputs: &[Output]) -> Result<impl FnOnce() -> Result<RecordBatch> + use<>> {
+    async fn read_outputs(
+        &mut self,
+        outputs: &[Output],
+    ) -> Result<impl FnOnce() -> Result<RecordBatch> + use<>> {
         let read = self.read_columns(self.columns_for(outputs)).await?;
         let outputs = outputs.to_vec();
         let scanner = self.scanner.clone();

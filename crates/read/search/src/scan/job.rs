@@ -57,7 +57,9 @@ impl Output {
     pub(super) fn targets(&self, names: &Names) -> Vec<Target> {
         match self {
             Self::Value(name) => names.targets(name),
-            Self::Matches(_, expr) => names.resolve(expr).terms().iter().map(|term| term.target.clone()).collect(),
+            Self::Matches(_, expr) => {
+                names.resolve(expr).terms().iter().map(|term| term.target.clone()).collect()
+            }
             _ => Vec::new(),
         }
     }

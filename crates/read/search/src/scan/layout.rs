@@ -80,8 +80,12 @@ impl Layout {
         let columns: Vec<&str> = match output {
             Output::Fixed(column) => vec![column.name()],
             Output::Bin(_) => vec![FixedColumn::Ts.name()],
-            Output::Stored(column) => group.chunk(&column.name).map(|_| column.name.as_str()).into_iter().collect(),
-            Output::Row => group.metadata().columns().iter().map(|chunk| &chunk.column_path().parts()[0][..]).collect(),
+            Output::Stored(column) => {
+                group.chunk(&column.name).map(|_| column.name.as_str()).into_iter().collect()
+            }
+            Output::Row => {
+                group.metadata().columns().iter().map(|chunk| &chunk.column_path().parts()[0][..]).collect()
+            }
             _ => output.targets(names).iter().flat_map(|target| self.columns(target, group)).collect(),
         };
         columns.into_iter().map(String::from).collect()

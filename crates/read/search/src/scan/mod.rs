@@ -123,7 +123,8 @@ impl Scanner {
     pub(crate) fn keep_newest(&self, batch: RecordBatch) -> Result<RecordBatch> {
         let Some(wanted) = self.job.newest else { return Ok(batch) };
         let floor = self.floor.clone().unwrap_or_default();
-        let shifted = column(&batch, FixedColumn::Ts.name()).as_primitive::<TimestampMillisecondType>().values();
+        let shifted =
+            column(&batch, FixedColumn::Ts.name()).as_primitive::<TimestampMillisecondType>().values();
         let times = shifted.iter().rev().map(|time| time - self.period.shift_millis);
         // A cursor may yet leave out rows of the last millisecond, so those are not counted on.
         floor.offer(times.filter(|time| time < self.period.times.end()), wanted);
@@ -131,7 +132,8 @@ impl Scanner {
     }
 
     fn drop_before(&self, millis: i64, batch: &RecordBatch) -> Result<RecordBatch> {
-        let shifted = column(batch, FixedColumn::Ts.name()).as_primitive::<TimestampMillisecondType>().values();
+        let shifted =
+            column(batch, FixedColumn::Ts.name()).as_primitive::<TimestampMillisecondType>().values();
         let is_kept = |row: usize| shifted[row] - self.period.shift_millis >= millis;
         keep_rows(batch, BooleanBuffer::collect_bool(batch.num_rows(), is_kept))
     }
@@ -160,7 +162,8 @@ impl Scanner {
     /// Opens an item and prunes it. The rest of the work comes back as one step for each row group from
     /// `first_step` on, newest first, and a last one for the item as a whole.
     async fn steps(self: Arc<Self>, item: Item, first_step: usize) -> Result<Vec<Step<Step<Scanned>>>> {
-        let last_step = |stats| Step::done(Step::done(Scanned { step: usize::MAX, stats, ..Scanned::default() }));
+        let last_step =
+            |stats| Step::done(Step::done(Scanned { step: usize::MAX, stats, ..Scanned::default() }));
         let (key, size) = match item {
             Item::Raw { key, size } => return Ok(vec![raw::step(self, key, size)]),
             Item::File { last_millis, size, .. } if last_millis < *self.times().start() => {
@@ -200,7 +203,11 @@ impl Scanner {
                 Some(tally) => tallied::step(self.clone(), tally),
                 None => group::step(self.clone(), key.clone(), layout.clone(), group, pruned.matches),
             };
-            let numbered = move |scanned: Scanned| Scanned { step, stats: Stats { bytes_covered, ..scanned.stats }, ..scanned };
+            let numbered = move |scanned: Scanned| Scanned {
+                step,
+                stats: Stats { bytes_covered, ..scanned.stats },
+                ..scanned
+            };
             steps.push(first_half.map(move |second_half| second_half.map(numbered)));
         }
         steps.push(last_step(stats));

@@ -36,11 +36,18 @@ pub(super) fn by_statistics(
     times: &RangeInclusive<i64>,
     layout: &Layout,
 ) -> Vec<RowGroup> {
-    groups.retain(|group| group.overlaps(times) && filter.may_match(&|term| statistics_allow(term, layout, group)));
+    groups.retain(|group| {
+        group.overlaps(times) && filter.may_match(&|term| statistics_allow(term, layout, group))
+    });
     groups
 }
 
-pub(super) async fn by_words(groups: Vec<RowGroup>, filter: &Expr, file: &TableFile, layout: &Layout) -> Result<Pruned> {
+pub(super) async fn by_words(
+    groups: Vec<RowGroup>,
+    filter: &Expr,
+    file: &TableFile,
+    layout: &Layout,
+) -> Result<Pruned> {
     let terms: Vec<(&Term, Vec<Token>)> =
         filter.wanted_terms().into_iter().map(|term| (term, telling_tokens(term))).collect();
     let tokens: Vec<Token> = terms.iter().flat_map(|(_, tokens)| tokens).copied().collect();
@@ -48,9 +55,11 @@ pub(super) async fn by_words(groups: Vec<RowGroup>, filter: &Expr, file: &TableF
         return Ok(Pruned { groups, matches: Matches::Unknown });
     }
     let words = file.look_up(&tokens).await?;
-    let judged: Vec<_> = groups.into_iter().map(|group| judge(group, filter, &terms, &words, layout)).collect();
+    let judged: Vec<_> =
+        groups.into_iter().map(|group| judge(group, filter, &terms, &words, layout)).collect();
     let groups: Vec<RowGroup> = try_join_all(judged).await?.into_iter().flatten().collect();
-    let has_words = |group: &RowGroup| tokens.iter().any(|token| words.holds(group.index(), *token) == Some(true));
+    let has_words =
+        |group: &RowGroup| tokens.iter().any(|token| words.holds(group.index(), *token) == Some(true));
     let is_located = groups.len() <= MAX_GROUPS_WITH_RARE_WORDS && groups.iter().all(has_words);
     Ok(Pruned { groups, matches: if is_located { Matches::Located } else { Matches::Unknown } })
 }
@@ -65,7 +74,8 @@ async fn judge(
 ) -> Result<Option<RowGroup>> {
     let mut absent: Vec<&Term> = Vec::new();
     for (term, tokens) in terms {
-        let answers: Vec<bool> = tokens.iter().filter_map(|token| words.holds(group.index(), *token)).collect();
+        let answers: Vec<bool> =
+            tokens.iter().filter_map(|token| words.holds(group.index(), *token)).collect();
         let is_absent = match (&term.check, &term.target) {
             // A Bloom filter is far larger to fetch, so it is asked only where the words cannot say.
             (Check::Exact(value), Target::Field(_)) if answers.is_empty() => {
@@ -98,7 +108,8 @@ pub(crate) fn telling_tokens(term: &Term) -> Vec<Token> {
 
 fn statistics_allow(term: &Term, layout: &Layout, group: &RowGroup) -> bool {
     let allows = |column: &&str| {
-        let statistics = group.chunk(column).filter(|_| *column != ATTRS).and_then(|chunk| chunk.statistics());
+        let statistics =
+            group.chunk(column).filter(|_| *column != ATTRS).and_then(|chunk| chunk.statistics());
         statistics.is_none_or(|statistics| bounds_allow(term, statistics))
     };
     term.target == Target::Anywhere || layout.columns(&term.target, group).iter().any(allows)
@@ -115,16 +126,17 @@ fn bounds_allow(term: &Term, statistics: &Statistics) -> bool {
         return is_text && (may_be_within(b"[", b"\\") || may_be_within(b"{", b"|"));
     }
     let ends = match (&term.check, statistics) {
-        (Check::Exact(value), Statistics::ByteArray(_)) => return may_be_within(value.as_bytes(), value.as_bytes()),
+        (Check::Exact(value), Statistics::ByteArray(_)) => {
+            return may_be_within(value.as_bytes(), value.as_bytes());
+        }
         (Check::Compare(..), Statistics::Int32(bounds)) => {
             [bounds.min_opt(), bounds.max_opt()].map(|end| end.map(|end| Number::Whole((*end).into())))
         }
         (Check::Compare(..), Statistics::Int64(bounds)) => {
             [bounds.min_opt(), bounds.max_opt()].map(|end| end.map(|end| Number::Whole((*end).into())))
         }
-        (Check::Compare(..), Statistics::Double(bounds)) => {
-            [bounds.min_opt(), bounds.max_opt()].map(|end| end.and_then(|end| Number::parse(&end.to_string())))
-        }
+        (Check::Compare(..), Statistics::Double(bounds)) => [bounds.min_opt(), bounds.max_opt()]
+            .map(|end| end.and_then(|end| Number::parse(&end.to_string()))),
         _ => return true,
     };
     ends.into_iter().any(|end| end.is_none_or(|end| term.check.passes_number(end)))

@@ -21,8 +21,10 @@ const EXPECTED_EXPANSION: u64 = 8;
 pub(super) fn step(scanner: Arc<Scanner>, key: String, size: u64) -> Step<Step<Scanned>> {
     let bytes = size * EXPECTED_EXPANSION;
     Step::new(bytes, async move {
-        let mut scanned =
-            Scanned { stats: Stats { raw_objects: 1, bytes_covered: size, ..Stats::default() }, ..Scanned::default() };
+        let mut scanned = Scanned {
+            stats: Stats { raw_objects: 1, bytes_covered: size, ..Stats::default() },
+            ..Scanned::default()
+        };
         let url = scanner.stores.direct.url(&key);
         match scanner.stores.cached.get(&key).await {
             Ok(object) => match compute(move || scan(&scanner, RawRows::new(object.bytes))).await? {
@@ -43,8 +45,10 @@ fn scan(scanner: &Scanner, mut rows: RawRows) -> Result<std::result::Result<Vec<
     let filter = scanner.filter();
     let times = scanner.times();
     let job = &scanner.job;
-    let mut builder = BatchBuilder::new(job, &scanner.meanings.names, &scanner.columns, scanner.period.shift_millis);
-    let mut future_columns = FutureColumns { wanted: &scanner.meanings.unexplained, known: HashMap::default() };
+    let mut builder =
+        BatchBuilder::new(job, &scanner.meanings.names, &scanner.columns, scanner.period.shift_millis);
+    let mut future_columns =
+        FutureColumns { wanted: &scanner.meanings.unexplained, known: HashMap::default() };
     let mut batches = Vec::new();
     let mut held_bytes = 0;
     let mut row = Row::default();

@@ -87,7 +87,8 @@ fn scan(scanner: &Scanner, Usable { tally, of }: &Usable) -> Result<Scanned> {
     let filter = scanner.filter();
     let times = scanner.times();
     let job = &scanner.job;
-    let mut builder = BatchBuilder::new(job, &scanner.meanings.names, &scanner.columns, scanner.period.shift_millis);
+    let mut builder =
+        BatchBuilder::new(job, &scanner.meanings.names, &scanner.columns, scanner.period.shift_millis);
     let mut weights = Vec::new();
     let mut row = Row::default();
     for entry in tally.entries() {

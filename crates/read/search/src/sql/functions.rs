@@ -17,7 +17,13 @@ pub(super) fn with_athenas(builder: SessionStateBuilder) -> SessionStateBuilder 
         let run = move |arguments: &[ColumnarValue]| -> Result<ColumnarValue> {
             Ok(ColumnarValue::Array(Arc::new(run(&ColumnarValue::values_to_arrays(arguments)?))))
         };
-        Arc::new(create_udf(name, vec![first, DataType::Utf8], DataType::Utf8, Volatility::Immutable, Arc::new(run)))
+        Arc::new(create_udf(
+            name,
+            vec![first, DataType::Utf8],
+            DataType::Utf8,
+            Volatility::Immutable,
+            Arc::new(run),
+        ))
     };
     builder.scalar_functions().get_or_insert_default().extend([
         // DataFusion's function of this name gives a list.
@@ -42,8 +48,10 @@ fn element_at(arguments: &[ArrayRef]) -> StringArray {
 fn json_extract_scalar(arguments: &[ArrayRef]) -> StringArray {
     let value = |(json, path): (Option<&str>, Option<&str>)| {
         let dotted = path?.strip_prefix('$')?.replace('[', ".").replace([']', '"', '\''], "");
-        let found = JsonPath { field: String::new(), rest: dotted.strip_prefix('.')?.to_owned() }.find_in(json?.trim_start())?;
-        let is_structure = serde_json::from_str::<serde_json::Value>(&found).is_ok_and(|value| value.is_object() || value.is_array());
+        let found = JsonPath { field: String::new(), rest: dotted.strip_prefix('.')?.to_owned() }
+            .find_in(json?.trim_start())?;
+        let is_structure = serde_json::from_str::<serde_json::Value>(&found)
+            .is_ok_and(|value| value.is_object() || value.is_array());
         (!is_structure).then_some(found)
     };
     arguments[0].as_string::<i32>().iter().zip(arguments[1].as_string::<i32>()).map(value).collect()

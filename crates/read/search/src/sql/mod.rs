@@ -55,7 +55,8 @@ impl Statement {
 
 /// The functions and settings that the expressions of `eval` are planned with.
 pub(crate) fn expression_state() -> &'static SessionState {
-    static STATE: LazyLock<SessionState> = LazyLock::new(|| functions::with_athenas(SessionStateBuilder::new()).build());
+    static STATE: LazyLock<SessionState> =
+        LazyLock::new(|| functions::with_athenas(SessionStateBuilder::new()).build());
     &STATE
 }
 
@@ -82,19 +83,29 @@ impl Engine {
             let snapshot = self.take_snapshot(&reader.stores, &wanted, &forecast).await?;
             for (name, source, layout) in tables {
                 for source in snapshot.sources.iter().filter(|taken| taken.name == source) {
-                    context.register_table(TableReference::bare(name.as_str()), self.table(&reader, source, layout).await?)?;
+                    context.register_table(
+                        TableReference::bare(name.as_str()),
+                        self.table(&reader, source, layout).await?,
+                    )?;
                 }
             }
         }
 
         let plan = context.state().statement_to_plan(statement).await?;
-        let only_reading = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
+        let only_reading =
+            SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
         only_reading.verify_plan(&plan)?;
-        let Batches { schema, stream } = context.execute_logical_plan(plan).await?.execute_stream().await?.into();
+        let Batches { schema, stream } =
+            context.execute_logical_plan(plan).await?.execute_stream().await?.into();
         Ok(Statement { schema, batches: stream, reader })
     }
 
-    async fn table(&self, reader: &Reader, source: &Arc<SourceSnapshot>, layout: Layout) -> Result<Arc<dyn TableProvider>> {
+    async fn table(
+        &self,
+        reader: &Reader,
+        source: &Arc<SourceSnapshot>,
+        layout: Layout,
+    ) -> Result<Arc<dyn TableProvider>> {
         let source = match layout {
             // A field that is only in `raw/` already has the column that the compactor will give it.
             Layout::Columns => {
@@ -108,7 +119,9 @@ impl Engine {
             Layout::Raw => {
                 let lake = SourceLake::new(&reader.stores.direct, &source.name);
                 let mut objects = lake.scan(&Default::default(), &Scan::EVERYTHING).await?.pending;
-                objects.retain(|object| object.hour() != silt_lake::NO_HOUR && !source.manifest.has_cleared(object.hour()));
+                objects.retain(|object| {
+                    object.hour() != silt_lake::NO_HOUR && !source.manifest.has_cleared(object.hour())
+                });
                 source.with_only(objects).with_columns(Default::default())
             }
         };
@@ -118,13 +131,22 @@ impl Engine {
 
 /// The name, source and layout of each table that a statement needs. One that asks which tables exist needs all.
 fn tables_for(named: &[TableReference], sources: &[Name]) -> Result<Vec<(String, Name, Layout)>> {
-    let both = |source: &Name| [(source.in_sql(), source.clone(), Layout::Columns), (source.in_sql() + RAW_SUFFIX, source.clone(), Layout::Raw)];
+    let both = |source: &Name| {
+        [
+            (source.in_sql(), source.clone(), Layout::Columns),
+            (source.in_sql() + RAW_SUFFIX, source.clone(), Layout::Raw),
+        ]
+    };
     let mut tables: Vec<(String, Name, Layout)> = sources.iter().flat_map(both).collect();
     if named.iter().any(|table| table.schema() == Some("information_schema")) {
         return Ok(tables);
     }
     let is_function = |name: &str| expression_state().table_functions().contains_key(name);
-    if let Some(unknown) = named.iter().map(TableReference::table).find(|name| !is_function(name) && !tables.iter().any(|(known, ..)| known == name)) {
+    if let Some(unknown) = named
+        .iter()
+        .map(TableReference::table)
+        .find(|name| !is_function(name) && !tables.iter().any(|(known, ..)| known == name))
+    {
         let known: Vec<&str> = tables.iter().map(|(name, ..)| name.as_str()).collect();
         let message = format!("there is no table `{unknown}`{}", did_you_mean(unknown, &known));
         return Err(SearchError::Engine { kind: ErrorKind::WrongQuery, message });

@@ -51,7 +51,10 @@ fn check_size(text: &str) -> Result<()> {
     let tokens = Tokenizer::new(&GenericDialect, text).tokenize().unwrap_or_default();
     let is_plain = |token: &&Token| match token {
         Token::Word(word) => word.keyword == Keyword::NoKeyword,
-        other => matches!(other, Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_)),
+        other => matches!(
+            other,
+            Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_)
+        ),
     };
     if tokens.len() - tokens.iter().filter(is_plain).count() > MAX_OPERATORS {
         return plan_err!("a statement may have at most {MAX_OPERATORS} keywords, operators and brackets");
@@ -66,7 +69,9 @@ fn check_size(text: &str) -> Result<()> {
 fn check_depth(tree: &impl Visit) -> Result<()> {
     match tree.visit(&mut Depth(0)) {
         ControlFlow::Continue(()) => Ok(()),
-        ControlFlow::Break(()) => plan_err!("an expression may nest at most {MAX_DEPTH} deep: for many values, use IN"),
+        ControlFlow::Break(()) => {
+            plan_err!("an expression may nest at most {MAX_DEPTH} deep: for many values, use IN")
+        }
     }
 }
 

@@ -27,7 +27,9 @@ fn comparison(condition: &SqlExpr) -> Option<(&str, Operator, &ScalarValue)> {
 
 /// The times, in epoch milliseconds, outside which no row meets `condition`.
 pub(super) fn times_of(condition: &SqlExpr) -> RangeInclusive<i64> {
-    if let SqlExpr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) = condition {
+    if let SqlExpr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) =
+        condition
+    {
         let (left, right) = (times_of(left), times_of(right));
         return match op {
             Operator::And => *left.start().max(right.start())..=*left.end().min(right.end()),
@@ -36,11 +38,15 @@ pub(super) fn times_of(condition: &SqlExpr) -> RangeInclusive<i64> {
     }
     let Some((column, operator, value)) = comparison(condition) else { return ALL_TIME };
     let (first, last) = match value {
-        ScalarValue::TimestampMillisecond(Some(millis), _) if column == FixedColumn::Ts.name() => (*millis, *millis),
+        ScalarValue::TimestampMillisecond(Some(millis), _) if column == FixedColumn::Ts.name() => {
+            (*millis, *millis)
+        }
         _ if column == DAY_COLUMN => {
             let text = value.try_as_str().flatten().unwrap_or_default();
             // Days compare as text, which agrees with time only for a date in the same spelling.
-            let Some(date) = text.parse::<Date>().ok().filter(|date| date.to_string() == text) else { return ALL_TIME };
+            let Some(date) = text.parse::<Date>().ok().filter(|date| date.to_string() == text) else {
+                return ALL_TIME;
+            };
             (midnight(date), midnight(date) + DAY_MILLIS - 1)
         }
         _ => return ALL_TIME,
@@ -64,7 +70,10 @@ pub(super) fn filter_of(condition: &SqlExpr, columns: &Columns) -> Option<Expr> 
     let target = match FixedColumn::from_name(name) {
         Some(fixed) => FixedColumn::TEXTS.contains(&fixed).then_some(Target::Fixed(fixed))?,
         None => {
-            let column = columns.columns.iter().find(|column| column.name == name && column.kind == ColumnType::String)?;
+            let column = columns
+                .columns
+                .iter()
+                .find(|column| column.name == name && column.kind == ColumnType::String)?;
             // The filter's own meaning of `source` is not that of a column.
             (column.field != silt_query::SOURCE).then(|| Target::Field(column.field.clone()))?
         }

@@ -65,7 +65,9 @@ impl Content {
         Ok(match (self, scanned) {
             (Self::Day, Some(days)) => Texts::of(days)?.map(|time| time.split('T').next().map(Into::into))?,
             (Self::TimeAsText, Some(times)) => Arc::new(as_text(times)?),
-            (Self::Arrival(part), _) => Arc::new(StringArray::from(vec![hour.split('/').nth(*part); batch.num_rows()])),
+            (Self::Arrival(part), _) => {
+                Arc::new(StringArray::from(vec![hour.split('/').nth(*part); batch.num_rows()]))
+            }
             (_, values) => values.expect("only the arrival has no output").clone(),
         })
     }
@@ -105,7 +107,11 @@ impl SourceTable {
             });
         }
         for column in &source.columns.columns {
-            columns.push((&column.name, data_type(column.kind), Content::Scanned(Output::Stored(column.clone()))));
+            columns.push((
+                &column.name,
+                data_type(column.kind),
+                Content::Scanned(Output::Stored(column.clone())),
+            ));
         }
         match layout {
             Layout::Columns => columns.push((DAY_COLUMN, DataType::Utf8, Content::Day)),
@@ -114,7 +120,9 @@ impl SourceTable {
                 columns.push(("arrival_hour", DataType::Utf8, Content::Arrival(1)));
             }
         }
-        let described = columns.into_iter().map(|(name, data_type, content)| (Field::new(name, data_type, true), content));
+        let described = columns
+            .into_iter()
+            .map(|(name, data_type, content)| (Field::new(name, data_type, true), content));
         let (fields, contents): (Vec<Field>, Vec<Content>) = described.unzip();
         let period = Period { times: 0..=i64::MAX, shift_millis: 0 };
         let schema = Arc::new(Schema::new(fields));
@@ -126,15 +134,25 @@ impl SourceTable {
         let mut early: Vec<Output> = self.contents.iter().filter_map(Content::output).collect();
         early.sort_by_key(Output::id);
         early.dedup_by_key(|output| output.id());
-        let job = Job { filter: self.filter.clone(), early, stages: Vec::new(), late: Vec::new(), newest: None, accepts_weights: false };
+        let job = Job {
+            filter: self.filter.clone(),
+            early,
+            stages: Vec::new(),
+            late: Vec::new(),
+            newest: None,
+            accepts_weights: false,
+        };
         let reader = Reader { sources: vec![(source, Meanings::default())], ..self.reader.clone() };
         let results = reader.scan(&Arc::new(job), &self.period, Order::NewestFirst, None);
         let slices = |batch: RecordBatch| {
             let rows = batch.num_rows();
-            (0..rows).step_by(BATCH_ROWS).map(move |start| Result::Ok(batch.slice(start, BATCH_ROWS.min(rows - start))))
+            (0..rows)
+                .step_by(BATCH_ROWS)
+                .map(move |start| Result::Ok(batch.slice(start, BATCH_ROWS.min(rows - start))))
         };
         let table = self.clone();
-        let batches = results.map_ok(move |(_, scanned)| stream::iter(scanned.batches.into_iter().flat_map(slices)));
+        let batches =
+            results.map_ok(move |(_, scanned)| stream::iter(scanned.batches.into_iter().flat_map(slices)));
         batches.try_flatten().map(move |batch| table.laid_out(&batch?, &hour)).boxed()
     }
 
@@ -164,7 +182,10 @@ impl TableProvider for SourceTable {
         TableType::Base
     }
 
-    fn supports_filters_pushdown(&self, conditions: &[&SqlExpr]) -> datafusion::common::Result<Vec<TableProviderFilterPushDown>> {
+    fn supports_filters_pushdown(
+        &self,
+        conditions: &[&SqlExpr],
+    ) -> datafusion::common::Result<Vec<TableProviderFilterPushDown>> {
         Ok(vec![TableProviderFilterPushDown::Inexact; conditions.len()])
     }
 
@@ -180,12 +201,20 @@ impl TableProvider for SourceTable {
             part.schema = Arc::new(self.schema.project(places)?);
             part.contents = places.iter().map(|place| self.contents[*place].clone()).collect();
         }
-        let filters = conditions.iter().filter_map(|condition| pushdown::filter_of(condition, &self.source.columns));
+        let filters =
+            conditions.iter().filter_map(|condition| pushdown::filter_of(condition, &self.source.columns));
         part.filter = Expr::All(filters.collect());
         if let Some(all) = conditions.iter().cloned().reduce(SqlExpr::and) {
             part.period.times = pushdown::times_of(&all);
         }
-        Ok(Arc::new(StreamingTableExec::try_new(part.schema.clone(), vec![Arc::new(part)], None, [], false, limit)?))
+        Ok(Arc::new(StreamingTableExec::try_new(
+            part.schema.clone(),
+            vec![Arc::new(part)],
+            None,
+            [],
+            false,
+            limit,
+        )?))
     }
 }
 
@@ -199,7 +228,12 @@ impl PartitionStream for SourceTable {
             Layout::Columns => self.batches(self.source.clone(), String::new()),
             Layout::Raw => {
                 let hours = self.source.pending.chunk_by(|a, b| a.hour() == b.hour());
-                let each = hours.map(|objects| self.batches(Arc::new(self.source.with_only(objects.to_vec())), objects[0].hour().to_owned()));
+                let each = hours.map(|objects| {
+                    self.batches(
+                        Arc::new(self.source.with_only(objects.to_vec())),
+                        objects[0].hour().to_owned(),
+                    )
+                });
                 stream::iter(each.collect::<Vec<_>>()).flatten().boxed()
             }
         };

@@ -27,9 +27,14 @@ fn hash_at(place: usize, text: &str) -> u64 {
 impl<'a> Pattern<'a> {
     fn new(text: &'a str) -> Self {
         const SEPARATORS: [char; 2] = [' ', '='];
-        let words = text.split_inclusive(SEPARATORS).map(|part| part.split_at(part.trim_end_matches(SEPARATORS).len()));
+        let words = text
+            .split_inclusive(SEPARATORS)
+            .map(|part| part.split_at(part.trim_end_matches(SEPARATORS).len()));
         let words: Vec<(&str, &str)> = words.collect();
-        let hashes = words.iter().enumerate().flat_map(|(place, (word, after))| [hash_at(place, word), hash_at(!place, after)]);
+        let hashes = words
+            .iter()
+            .enumerate()
+            .flat_map(|(place, (word, after))| [hash_at(place, word), hash_at(!place, after)]);
         let hash = hashes.fold(0, u64::wrapping_add);
         let unmasked = words.iter().filter(|(word, _)| *word != MASK).count();
         Self { words, hash, unmasked }
@@ -39,7 +44,8 @@ impl<'a> Pattern<'a> {
     fn around(&self, place: usize) -> Option<(&'a str, u64)> {
         let (word, after) = *self.words.get(place)?;
         let others_kept = self.unmasked - usize::from(word != MASK);
-        (after != "=" && others_kept >= MIN_WORDS_KEPT).then(|| (word, self.hash.wrapping_sub(hash_at(place, word))))
+        (after != "=" && others_kept >= MIN_WORDS_KEPT)
+            .then(|| (word, self.hash.wrapping_sub(hash_at(place, word))))
     }
 }
 
@@ -65,7 +71,10 @@ pub(super) fn generalize(patterns: Vec<&str>) -> Vec<String> {
             }
         }
     }
-    patterns.iter().map(|pattern| pattern.words.iter().flat_map(|(word, after)| [*word, *after]).collect()).collect()
+    patterns
+        .iter()
+        .map(|pattern| pattern.words.iter().flat_map(|(word, after)| [*word, *after]).collect())
+        .collect()
 }
 
 #[cfg(test)]
@@ -83,6 +92,9 @@ mod tests {
         let mut general = generalize(patterns.iter().map(String::as_str).collect());
         general.dedup();
         let sessions = ["session opened for user=<*> by <*>", "session closed for user=<*> by <*>"];
-        assert_eq!(general, [&sessions[..], &["cache hit", "cache miss", "cache full", "cache cold"]].concat());
+        assert_eq!(
+            general,
+            [&sessions[..], &["cache hit", "cache miss", "cache full", "cache cold"]].concat()
+        );
     }
 }

@@ -38,7 +38,8 @@ fn is_name(word: &str) -> bool {
 
 /// A word with digits is data, unless it is a name with one digit at its end, such as `ssh2` or `eth0`.
 fn is_data(word: &str) -> bool {
-    let stem = word.strip_suffix(|c: char| c.is_ascii_digit()).filter(|stem| stem.ends_with(char::is_alphabetic));
+    let stem =
+        word.strip_suffix(|c: char| c.is_ascii_digit()).filter(|stem| stem.ends_with(char::is_alphabetic));
     word.contains('@') || stem.unwrap_or(word).contains(|c: char| c.is_ascii_digit())
 }
 
@@ -49,7 +50,10 @@ mod tests {
     #[test]
     fn data_is_masked_and_words_are_kept() {
         let cases = [
-            ("Failed password for root from 10.0.0.7 port 52113 ssh2", "Failed password for root from <*> port <*> ssh2"),
+            (
+                "Failed password for root from 10.0.0.7 port 52113 ssh2",
+                "Failed password for root from <*> port <*> ssh2",
+            ),
             ("GET /api/orders/3f2b8c1e-77aa?page=2 took 12.5ms.", "GET /api/orders/<*>?page=<*> took <*>."),
             ("status:500 peer fe80::1, mail ann@example.com", "status:<*> peer <*>, mail <*>"),
             ("  café   9 \nat main.rs:7", "café <*>"),

@@ -27,7 +27,8 @@ const WORKING_MEMORY: usize = 4;
 pub(super) fn plan(planner: &mut Planner, field: &FieldName, at: usize) -> Result<()> {
     let input = planner.column(field)?;
     let masked = Column { role: Role::Key, ..planner.new_column(Kind::Text) };
-    let example = Call { name: "example".into(), aggregate: Box::new(Example::of(input.clone())), condition: None };
+    let example =
+        Call { name: "example".into(), aggregate: Box::new(Example::of(input.clone())), condition: None };
     let id = masked.id.clone();
     planner.each_batch(move |batch| {
         let texts = Texts::of(column(&batch, &input.id))?;
@@ -36,7 +37,11 @@ pub(super) fn plan(planner: &mut Planner, field: &FieldName, at: usize) -> Resul
     let regroup = |planner: &mut Planner, merge: &Merge| {
         let merge = merge.clone();
         planner.all_rows(move |batches, resources| {
-            generalized(batches, merge.keys[0].clone(), resources).merge(&merge.keys, &merge.states, resources)
+            generalized(batches, merge.keys[0].clone(), resources).merge(
+                &merge.keys,
+                &merge.states,
+                resources,
+            )
         });
     };
     plan_groups(planner, vec![("pattern".into(), masked)], vec![count_of_rows(), example], at, regroup)?;
@@ -59,7 +64,8 @@ fn generalized(Batches { schema, mut stream }: Batches, key: String, resources: 
         for batch in &batches {
             let place = batch.schema_ref().index_of(&key)?;
             let patterns = batch.column(place).as_string::<i32>().iter();
-            let patterns: StringArray = patterns.map(|pattern| pattern.and_then(|_| general.next())).collect();
+            let patterns: StringArray =
+                patterns.map(|pattern| pattern.and_then(|_| general.next())).collect();
             let mut columns: Vec<ArrayRef> = batch.columns().to_vec();
             columns[place] = Arc::new(patterns);
             changed.push(Ok(RecordBatch::try_new(batch.schema(), columns)?));

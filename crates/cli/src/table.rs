@@ -1,38 +1,79 @@
-//! A query's result, a page at a time.
+//! Prints a table of results, a page at a time: for people, as CSV or as JSON lines.
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
+use arrow::array::RecordBatch;
+use arrow::datatypes::DataType;
 use comfy_table::{CellAlignment, Table};
 use serde_json::{Number, Value};
 use silt_athena::{Column, Page};
 
-use crate::terminal::{on_one_line, printable};
+use crate::terminal::{bar, on_one_line, printable};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum Format {
+/// Rows are held until there are this many, so that their columns line up.
+const PAGE_ROWS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
     Table,
     Csv,
     /// One object to a line
     Json,
 }
 
-pub(super) struct Printer {
+pub(crate) struct Printer {
     format: Format,
     is_first: bool,
+    /// The column whose numbers a table also draws as bars.
+    charted: Option<usize>,
+    held: Option<Page>,
 }
 
 impl Printer {
-    pub(super) fn new(format: Format) -> Self {
-        Self { format, is_first: true }
+    pub(crate) fn new(format: Format) -> Self {
+        Self { format, is_first: true, charted: None, held: None }
     }
 
-    pub(super) fn page(&mut self, page: &Page) -> Result<()> {
+    pub(crate) fn with_bars(self, charted: Option<usize>) -> Self {
+        Self { charted, ..self }
+    }
+
+    /// Adds the rows of `batch`. Call [`Self::flush`] after the last.
+    pub(crate) fn batch(&mut self, batch: &RecordBatch, is_number: impl Fn(usize) -> bool) -> Result<()> {
+        let describe = |(index, field): (usize, &arrow::datatypes::FieldRef)| {
+            let kind = match field.data_type() {
+                DataType::Boolean => "boolean",
+                _ if is_number(index) => "decimal",
+                _ => "varchar",
+            };
+            Column { name: field.name().clone(), kind: kind.into() }
+        };
+        let columns = batch.schema_ref().fields().iter().enumerate().map(describe).collect();
+        let page = self.held.get_or_insert(Page { columns, rows: Vec::new(), next: None });
+        let first = page.rows.len();
+        page.rows.resize(first + batch.num_rows(), Vec::new());
+        for values in batch.columns() {
+            for (row, text) in page.rows[first..].iter_mut().zip(&silt_search::as_text(values)?) {
+                row.push(text.map(str::to_owned));
+            }
+        }
+        if page.rows.len() >= PAGE_ROWS {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        self.held.take().map_or(Ok(()), |page| self.page(&page))
+    }
+
+    pub(crate) fn page(&mut self, page: &Page) -> Result<()> {
         let is_first = std::mem::replace(&mut self.is_first, false);
         let text = match self.format {
             Format::Table if page.columns.is_empty() || (page.rows.is_empty() && !is_first) => String::new(),
-            Format::Table => table(page),
+            Format::Table => table(page, self.charted),
             Format::Csv => csv(page, is_first)?,
             Format::Json => page.rows.iter().map(|row| json(&page.columns, row)).collect(),
         };
@@ -46,13 +87,18 @@ fn is_number(column: &Column) -> bool {
         .contains(&column.kind.as_str())
 }
 
-fn table(page: &Page) -> String {
+fn table(page: &Page, charted: Option<usize>) -> String {
     let mut table = Table::new();
     table.load_style(comfy_table::presets::UTF8_FULL_CONDENSED);
-    table.set_header(page.columns.iter().map(|column| on_one_line(&column.name)));
-    table.add_rows(
-        page.rows.iter().map(|row| row.iter().map(|value| on_one_line(value.as_deref().unwrap_or("NULL")))),
+    table.set_header(
+        page.columns.iter().map(|column| on_one_line(&column.name)).chain(charted.map(|_| "".into())),
     );
+    let height = |row: &Vec<Option<String>>| row[charted?].as_deref()?.parse::<f64>().ok();
+    let most = page.rows.iter().filter_map(height).fold(0.0, f64::max);
+    for row in &page.rows {
+        let cells = row.iter().map(|value| on_one_line(value.as_deref().unwrap_or("NULL")));
+        table.add_row(cells.chain(charted.map(|_| bar(height(row).unwrap_or_default(), most).into())));
+    }
     for (cells, column) in table.column_iter_mut().zip(&page.columns) {
         if is_number(column) {
             cells.set_cell_alignment(CellAlignment::Right);

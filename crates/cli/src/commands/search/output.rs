@@ -1,0 +1,116 @@
+//! Prints a search's result, whether that is events or a table.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use arrow::array::RecordBatch;
+use clap::ColorChoice;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use silt_athena::{Column, Page};
+use silt_row::FixedColumn;
+use silt_search::{Heading, Hit, Order, Role, Search, Shape};
+
+use super::print::Printer;
+use crate::table::{self, Format};
+use crate::terminal::hide_progress;
+
+/// The columns of whole events in CSV, between `source` and `fields`.
+const CSV_COLUMNS: [FixedColumn; 5] = [
+    FixedColumn::Host,
+    FixedColumn::Service,
+    FixedColumn::Level,
+    FixedColumn::Message,
+    FixedColumn::ParseError,
+];
+
+pub(super) enum Output {
+    Events(Printer),
+    EventsAsCsv(table::Printer),
+    Table(table::Printer, Vec<Heading>),
+}
+
+impl Output {
+    pub(super) fn new(search: &Search, format: Format, colour: ColorChoice) -> Self {
+        match (search.shape(), format) {
+            (Shape::Events, Format::Csv) => Self::EventsAsCsv(table::Printer::new(format)),
+            (Shape::Events, _) => {
+                let filters =
+                    search.snapshot().sources().map(|source| (source.clone(), search.filter_for(source)));
+                Self::Events(Printer::new(filters.collect(), format == Format::Json, colour))
+            }
+            (Shape::Table(headings), _) => {
+                let is_over_time = headings.iter().any(|heading| matches!(heading.role, Role::Bin(_)));
+                let charted =
+                    headings.iter().position(|heading| heading.is_number && heading.role == Role::Value);
+                Self::Table(
+                    table::Printer::new(format).with_bars(charted.filter(|_| is_over_time)),
+                    headings.clone(),
+                )
+            }
+        }
+    }
+
+    /// Prints up to `limit` rows, and returns how many there were.
+    pub(super) async fn print(&mut self, search: &Search, order: Order, limit: Option<usize>) -> Result<u64> {
+        self.print_batches(search, search.batches(order, limit)?).await
+    }
+
+    /// Prints the newest `limit` rows, oldest first.
+    pub(super) async fn print_last(&mut self, search: &Search, limit: usize) -> Result<u64> {
+        let newest: Vec<RecordBatch> = search.batches(Order::NewestFirst, Some(limit))?.try_collect().await?;
+        let rows = newest
+            .into_iter()
+            .flat_map(|batch| (0..batch.num_rows()).map(move |row| Ok(batch.slice(row, 1))));
+        self.print_batches(search, stream::iter(rows.rev()).boxed()).await
+    }
+
+    async fn print_batches(
+        &mut self,
+        search: &Search,
+        mut batches: BoxStream<'_, silt_search::Result<RecordBatch>>,
+    ) -> Result<u64> {
+        let mut count = 0;
+        while let Some(batch) = batches.try_next().await? {
+            hide_progress();
+            count += batch.num_rows() as u64;
+            match self {
+                Self::Events(printer) => {
+                    if search.hits(&batch).try_for_each(|hit| printer.hit(hit)) == ControlFlow::Break(()) {
+                        break;
+                    }
+                }
+                Self::EventsAsCsv(printer) => printer.page(&csv_page(search.hits(&batch)))?,
+                Self::Table(printer, headings) => {
+                    printer.batch(&batch, |column| headings[column].is_number)?
+                }
+            }
+        }
+        hide_progress();
+        self.flush()?;
+        Ok(count)
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        match self {
+            Self::Events(printer) => Ok(printer.flush()?),
+            Self::EventsAsCsv(printer) | Self::Table(printer, _) => printer.flush(),
+        }
+    }
+}
+
+/// Events differ in their fields, so those share one column, as JSON.
+fn csv_page<'a>(hits: impl Iterator<Item = Hit<'a>>) -> Page {
+    let names = ["ts", "source"].into_iter().chain(CSV_COLUMNS.map(FixedColumn::name)).chain(["fields"]);
+    let cells = |hit: Hit| {
+        let row = hit.row();
+        let fields =
+            row.fields.iter().map(|(name, value)| (row.text(*name).to_owned(), row.text(*value).into()));
+        let mut cells = vec![Some(format!("{:.3}", row.ts)), Some(hit.source.to_string())];
+        cells.extend(CSV_COLUMNS.map(|column| row.fixed_text(column).map(str::to_owned)));
+        cells.push(Some(serde_json::Value::Object(fields.collect()).to_string()));
+        cells
+    };
+    let columns = names.map(|name| Column { name: name.into(), kind: "varchar".into() }).collect();
+    Page { columns, rows: hits.map(cells).collect(), next: None }
+}

@@ -4,13 +4,10 @@
 # Python packages and other tools are installed here, and nowhere else.
 TOOLS ?= .tools
 VENV = $(abspath $(TOOLS))/py
-DEMO_VENV = $(abspath $(TOOLS))/demo
 BENCH_VENV = $(abspath $(TOOLS))/bench
 TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
 PYTHON = PYTHONPATH=tests SILT_TOOLS='$(TOOLS)' $(VENV)/bin/python
 SEEDS ?= 100000
-DEMO_QUERY = $(if $(value LOGS),,level>=error checkout)
-DEMO_SEARCH = '$(TARGET)/debug/silt' search --config .demo/silt.yaml --lake .demo/lake
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  make %-15s %s\n", $$1, $$2}'
@@ -24,21 +21,12 @@ venv:
 build: ## Build everything for development
 	cargo build --locked --workspace
 
-$(DEMO_VENV)/installed:
-	python3 -m venv '$(DEMO_VENV)'
-	'$(DEMO_VENV)/bin/pip' install --quiet --disable-pip-version-check $$(grep ^duckdb== tests/requirements.txt)
-	touch '$@'
-
-demo: $(DEMO_VENV)/installed ## Run the pipeline here, on samples or on your own LOGS=path
+demo: ## Run the pipeline here, on samples or on your own LOGS=path
 	cargo build --locked --workspace --bin silt --bin silt-demo
 	@rm -rf .demo
 	@echo
 	@'$(TARGET)/debug/silt-demo' tour .demo $${LOGS:+"$$LOGS"}
-	@'$(DEMO_VENV)/bin/python' crates/cli/demo/query.py '$(TARGET)/debug/silt' .demo
-	@echo; echo '$$ silt search --limit 3 "$(DEMO_QUERY)"'
-	@$(DEMO_SEARCH) --limit 3 '$(DEMO_QUERY)'
-	@echo; echo '$$ silt search --histogram "$(DEMO_QUERY)"'
-	@$(DEMO_SEARCH) --histogram '$(DEMO_QUERY)'
+	@crates/cli/demo/questions.sh '$(TARGET)/debug/silt' .demo
 
 test: build venv ## Run every test that needs no conda package
 	cargo test --locked --workspace
@@ -55,7 +43,7 @@ lint: venv ## Check formatting, lints and types
 	cargo clippy --manifest-path tests/fuzz/Cargo.toml --target-dir '$(TARGET)' -- --deny warnings
 	$(PYTHON) -m ruff check --config tests/ruff.toml tests crates
 	$(PYTHON) -m ruff format --config tests/ruff.toml --check tests crates
-	$(PYTHON) -m mypy --strict --ignore-missing-imports tests/rig tests/invoke.py tests/bench crates/cli/demo/query.py \
+	$(PYTHON) -m mypy --strict --ignore-missing-imports tests/rig tests/invoke.py tests/bench \
 		$(addprefix tests/stack/,deployment.py events.py firehose.py gate.py lake.py)
 
 invoke: build venv ## Run FUNCTION=name on the sample EVENT=name from events/, with no credentials

@@ -38,7 +38,8 @@ fn main() -> ExitCode {
 }
 
 async fn run() -> ExitCode {
-    let matches = Arguments::command().get_matches();
+    let matches =
+        Arguments::command().get_matches_from(commands::with_negations_as_text(std::env::args_os()));
     let Arguments { command, mut context } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     context.names_lake = matches.value_source("lake") != Some(ValueSource::DefaultValue);

@@ -65,6 +65,11 @@ impl Printer {
         Ok(())
     }
 
+    /// CSV has its header even if it has no rows. `empty` gives the columns.
+    pub(crate) fn ensure_csv_header(&mut self, empty: &Page) -> Result<()> {
+        if self.format == Format::Csv { self.page(empty) } else { Ok(()) }
+    }
+
     pub(crate) fn flush(&mut self) -> Result<()> {
         self.held.take().map_or(Ok(()), |page| self.page(&page))
     }

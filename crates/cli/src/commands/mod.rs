@@ -26,6 +26,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
+pub(crate) use self::search::with_negations_as_text;
 use crate::context::Context;
 
 #[derive(clap::Subcommand)]

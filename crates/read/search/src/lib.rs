@@ -12,7 +12,7 @@
 //! [`Assignment`]s, and a worker near the bucket calls [`Engine::answer`] on each and replies with [`Page`]s.
 //!
 //! Inside, `pipes` turn a query into a `plan`, `scan` feeds that plan with batches, and DataFusion merges, sorts and
-//! evaluates. `tests/library.rs` shows each of the ways in.
+//! evaluates.
 
 mod aggregates;
 mod arrays;

@@ -138,11 +138,12 @@ impl Search {
         }
     }
 
-    /// The plain words of the filter that are also names of fields. If nothing matches, that may be why.
+    /// The fields that a plain word of the filter is the name of. If nothing matches, that may be why.
     pub async fn words_that_name_fields(&self) -> Result<Vec<String>> {
         let words = plain_words(&self.query.filter.expr);
         let is_word = |name: &str| words.iter().any(|word| word.eq_ignore_ascii_case(name));
-        let mut names: Vec<String> = Target::FIXED.iter().map(|column| column.name().to_owned()).collect();
+        let fixed = Target::FIXED.iter().map(|column| column.name());
+        let mut names: Vec<String> = fixed.filter(|name| is_word(name)).map(str::to_owned).collect();
         for source in self.snapshot.sources.iter().filter(|_| !words.is_empty()) {
             let mut columns = (*source.columns).clone();
             // A lake that was never compacted has its fields only in `raw/`.
@@ -151,10 +152,12 @@ impl Search {
             })
             .await?;
             for column in columns.columns {
-                names.push(if is_word(&column.field) { column.field } else { column.name });
+                let last_part = column.field.rsplit('.').next().unwrap_or_default();
+                if is_word(&column.field) || is_word(&column.name) || is_word(last_part) {
+                    names.push(column.field);
+                }
             }
         }
-        names.retain(|name| is_word(name));
         names.sort();
         names.dedup();
         Ok(names)

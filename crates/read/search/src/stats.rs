@@ -27,6 +27,8 @@ pub struct Stats {
     pub row_groups_tallied: u64,
     /// The objects of `raw/` that were scanned.
     pub raw_objects: u64,
+    /// The rows that matched the filter. A search with a limit may stop before it has found them all.
+    pub rows_matched: u64,
     /// The size of the tables searched.
     pub bytes_stored: u64,
     /// The size of the days in the time range, and of what is pending in `raw/`.
@@ -55,6 +57,7 @@ impl AddAssign for Stats {
         self.row_groups_read += more.row_groups_read;
         self.row_groups_tallied += more.row_groups_tallied;
         self.raw_objects += more.raw_objects;
+        self.rows_matched += more.rows_matched;
         self.bytes_stored += more.bytes_stored;
         self.bytes_to_cover += more.bytes_to_cover;
         self.bytes_covered += more.bytes_covered;

@@ -3,6 +3,7 @@ mod print;
 mod remote;
 mod summaries;
 
+use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -182,7 +183,7 @@ impl Search {
         } else {
             Outcome::matched_if(output.print(&search, Order::NewestFirst, self.limit).await? > 0)
         };
-        if matches!(outcome, Outcome::NoMatch) {
+        if search.stats().rows_matched == 0 {
             for name in search.words_that_name_fields().await? {
                 complain(format_args!(
                     "nothing matched; `{name}` is a field's name, so to search that field, write {name}:VALUE or {name}:*"
@@ -269,4 +270,26 @@ async fn newest(search: &silt_search::Search, limit: usize) -> Result<Vec<(Name,
     search.rows(Order::NewestFirst, Some(limit), keep).await?;
     hide_progress();
     Ok(hits)
+}
+
+/// The command line, with a space put before each argument of a search that is a negation, such as `-host:db`.
+/// Without it, that would be read as `-h` and other short options.
+pub(crate) fn with_negations_as_text(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let is_short_options = |letters: &str| {
+        let with_value = letters.trim_start_matches(['c', 'f', 'h']);
+        let number = with_value.strip_prefix(['n', 'C']).map(|value| value.trim_start_matches('='));
+        with_value.is_empty() || number.is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    let mut is_in_search = false;
+    let protect = |argument: OsString| {
+        let text = argument.to_str().unwrap_or_default();
+        is_in_search |= text == "search";
+        match text.strip_prefix('-') {
+            Some(rest) if is_in_search && !rest.starts_with('-') && !is_short_options(rest) => {
+                format!(" {text}").into()
+            }
+            _ => argument,
+        }
+    };
+    arguments.map(protect).collect()
 }

@@ -88,6 +88,14 @@ impl Output {
         }
         hide_progress();
         self.flush()?;
+        match self {
+            Self::Events(_) => {}
+            Self::EventsAsCsv(printer) => printer.ensure_csv_header(&csv_page(std::iter::empty()))?,
+            Self::Table(printer, headings) => {
+                let columns = headings.iter().map(|heading| text_column(&heading.name)).collect();
+                printer.ensure_csv_header(&Page { columns, rows: Vec::new(), next: None })?;
+            }
+        }
         Ok(count)
     }
 
@@ -111,6 +119,10 @@ fn csv_page<'a>(hits: impl Iterator<Item = Hit<'a>>) -> Page {
         cells.push(Some(serde_json::Value::Object(fields.collect()).to_string()));
         cells
     };
-    let columns = names.map(|name| Column { name: name.into(), kind: "varchar".into() }).collect();
+    let columns = names.map(text_column).collect();
     Page { columns, rows: hits.map(cells).collect(), next: None }
+}
+
+fn text_column(name: &str) -> Column {
+    Column { name: name.into(), kind: "varchar".into() }
 }

@@ -90,6 +90,10 @@ fn bind_fields(planner: &mut Planner, expr: &mut ast::Expr, at: usize) -> Result
         let parts: Vec<&str> = match expr {
             ast::Expr::Identifier(name) => vec![&name.value],
             ast::Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.as_str()).collect(),
+            // In SQL, `user` with no brackets is a function.
+            ast::Expr::Function(call) if call.name.to_string().eq_ignore_ascii_case("user") => {
+                call.name.0.iter().filter_map(|part| Some(part.as_ident()?.value.as_str())).collect()
+            }
             _ => return ControlFlow::Continue(()),
         };
         match planner.column(&FieldName { value: parts.join("."), at }) {

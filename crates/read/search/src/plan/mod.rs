@@ -47,11 +47,13 @@ impl Options {
     }
 }
 
+type StreamStage = Box<dyn Fn(Batches, &Resources) -> Result<Batches> + Send + Sync>;
+
 /// Work after the scan.
 pub(crate) enum Stage {
     EachBatch(BatchStage),
     /// Work that needs to see all the rows, or to remember those that it has seen.
-    AllRows(Box<dyn Fn(Batches, &Resources) -> Result<Batches> + Send + Sync>),
+    AllRows(StreamStage),
 }
 
 /// How `compare` has the first stages run a second time, on an earlier period.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use silt_config::did_you_mean;
 use silt_query::{Expr, FieldName, Query, SOURCE, Target};
-use silt_row::{FixedColumn, Row};
+use silt_row::{FixedColumn, Level, Row};
 
 use super::ordering::Ordering;
 use super::{Batches, Column, Comparison, Heading, Kind, Options, Plan, Resources, Role, Shape, Stage};
@@ -264,6 +264,9 @@ fn set_field(row: &mut Row, name: &str, value: Option<&str>) {
         Some(FixedColumn::Host) => row.host = kept,
         Some(FixedColumn::Service) => row.service = kept,
         Some(FixedColumn::Message) => row.message = kept,
+        Some(FixedColumn::Level) if value.is_none_or(|name| Level::from_name(name).is_some()) => {
+            row.level = value.and_then(Level::from_name);
+        }
         _ => {
             let mut fields = std::mem::take(&mut row.fields);
             fields.retain(|(known, _)| row.text(*known) != name);

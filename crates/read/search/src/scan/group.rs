@@ -86,7 +86,7 @@ impl GroupScan {
         let stages = self.filter_stages();
         self.prefetch(&stages, matches).await?;
         self.rows = self.group.rows_known_around(&times);
-        let stats = Stats { row_groups_read: u64::from(self.rows.selects_any()), ..Stats::default() };
+        let mut stats = Stats { row_groups_read: u64::from(self.rows.selects_any()), ..Stats::default() };
         for stage in stages {
             self.apply(stage).await?;
         }
@@ -96,6 +96,8 @@ impl GroupScan {
         if !self.rows.selects_any() {
             return Ok(Step::done(Scanned { stats, ..Scanned::default() }));
         }
+
+        stats.rows_matched = self.rows.row_count() as u64;
 
         let job = self.scanner.job.clone();
         let read = self.read_outputs(&job.early).await?;

@@ -16,6 +16,9 @@ const TOKENS_PER_TERM: usize = 2;
 /// Words that are in no more of a file's row groups than this are rare.
 const MAX_GROUPS_WITH_RARE_WORDS: usize = 2;
 
+/// Ids and addresses are at least this long. A shorter word is likely to be in many rows.
+const MIN_RARE_WORD_BYTES: u8 = 7;
+
 /// What the word filter says of the matches in a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Matches {
@@ -58,8 +61,9 @@ pub(super) async fn by_words(
     let judged: Vec<_> =
         groups.into_iter().map(|group| judge(group, filter, &terms, &words, layout)).collect();
     let groups: Vec<RowGroup> = try_join_all(judged).await?.into_iter().flatten().collect();
+    let long_tokens = tokens.iter().filter(|token| token.length_class() >= MIN_RARE_WORD_BYTES);
     let has_words =
-        |group: &RowGroup| tokens.iter().any(|token| words.holds(group.index(), *token) == Some(true));
+        |group: &RowGroup| long_tokens.clone().any(|token| words.holds(group.index(), *token) == Some(true));
     let is_located = groups.len() <= MAX_GROUPS_WITH_RARE_WORDS && groups.iter().all(has_words);
     Ok(Pruned { groups, matches: if is_located { Matches::Located } else { Matches::Unknown } })
 }

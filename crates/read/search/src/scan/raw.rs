@@ -28,7 +28,10 @@ pub(super) fn step(scanner: Arc<Scanner>, key: String, size: u64) -> Step<Step<S
         let url = scanner.stores.direct.url(&key);
         match scanner.stores.cached.get(&key).await {
             Ok(object) => match compute(move || scan(&scanner, RawRows::new(object.bytes))).await? {
-                Ok(batches) => scanned.batches = batches,
+                Ok(Found { batches, rows_matched }) => {
+                    scanned.batches = batches;
+                    scanned.stats.rows_matched = rows_matched;
+                }
                 Err(why) => scanned.unreadable = Some(format!("{url}: {why}")),
             },
             Err(error) if error.kind == ErrorKind::NotFound => {
@@ -40,8 +43,13 @@ pub(super) fn step(scanner: Arc<Scanner>, key: String, size: u64) -> Step<Step<S
     })
 }
 
+struct Found {
+    batches: Vec<RecordBatch>,
+    rows_matched: u64,
+}
+
 /// The outer error ends the query. The inner one only leaves out this object, all of it.
-fn scan(scanner: &Scanner, mut rows: RawRows) -> Result<std::result::Result<Vec<RecordBatch>, NotRows>> {
+fn scan(scanner: &Scanner, mut rows: RawRows) -> Result<std::result::Result<Found, NotRows>> {
     let filter = scanner.filter();
     let times = scanner.times();
     let job = &scanner.job;
@@ -50,6 +58,7 @@ fn scan(scanner: &Scanner, mut rows: RawRows) -> Result<std::result::Result<Vec<
     let mut future_columns =
         FutureColumns { wanted: &scanner.meanings.unexplained, known: HashMap::default() };
     let mut batches = Vec::new();
+    let mut rows_matched = 0;
     let mut held_bytes = 0;
     let mut row = Row::default();
     loop {
@@ -67,6 +76,7 @@ fn scan(scanner: &Scanner, mut rows: RawRows) -> Result<std::result::Result<Vec<
             continue;
         }
         builder.push(&mut row, own_fields)?;
+        rows_matched += 1;
         held_bytes += row.held_bytes();
         if held_bytes >= BATCH_BYTES {
             batches.push(job.run_stages(builder.finish()?)?);
@@ -77,7 +87,9 @@ fn scan(scanner: &Scanner, mut rows: RawRows) -> Result<std::result::Result<Vec<
         batches.push(job.run_stages(builder.finish()?)?);
     }
     // Only now is it certain that these rows count.
-    batches.into_iter().map(|batch| conform(&scanner.keep_newest(batch)?)).collect::<Result<_>>().map(Ok)
+    let batches =
+        batches.into_iter().map(|batch| conform(&scanner.keep_newest(batch)?)).collect::<Result<_>>()?;
+    Ok(Ok(Found { batches, rows_matched }))
 }
 
 /// Lets a query find a new field by the name of the column that it is about to get.

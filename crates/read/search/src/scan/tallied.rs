@@ -75,7 +75,7 @@ fn sufficient_column(scanner: &Scanner, layout: &Layout, group: &RowGroup) -> Op
     }
     columns.remove(FixedColumn::Service.name());
     columns.remove(FixedColumn::Level.name());
-    (columns.len() <= 1).then(|| columns.pop_first().unwrap_or(TS.to_owned()))
+    (columns.len() <= 1).then(|| columns.pop_first().unwrap_or(FixedColumn::Level.name().to_owned()))
 }
 
 pub(super) fn step(scanner: Arc<Scanner>, usable: Usable) -> Step<Step<Scanned>> {
@@ -116,8 +116,13 @@ fn scan(scanner: &Scanner, Usable { tally, of }: &Usable) -> Result<Scanned> {
             weights.push(i64::from(entry.rows));
         }
     }
+    let rows_matched = weights.iter().sum::<i64>() as u64;
     let weights: ArrayRef = Arc::new(Int64Array::from(weights));
     let batch = with_columns(&builder.finish()?, [(WEIGHT.to_owned(), weights)])?;
     let batches = vec![conform(&job.run_stages(batch)?)?];
-    Ok(Scanned { batches, stats: Stats { row_groups_tallied: 1, ..Stats::default() }, ..Scanned::default() })
+    Ok(Scanned {
+        batches,
+        stats: Stats { row_groups_tallied: 1, rows_matched, ..Stats::default() },
+        ..Scanned::default()
+    })
 }

@@ -76,7 +76,12 @@ impl Engine {
 
         let named = context.state().resolve_table_references(&statement)?;
         let sources = known_sources(&reader.stores.direct, &self.config).await?;
-        let tables = tables_for(&named, &sources)?;
+        let asks_for_tables = statement.to_string().starts_with("SHOW")
+            || named.iter().any(|table| table.schema() == Some("information_schema"));
+        let mut tables = all_tables(&sources);
+        if !asks_for_tables {
+            keep_named(&mut tables, &named)?;
+        }
         let wanted: Vec<Name> = tables.iter().map(|(_, source, _)| source.clone()).collect();
         if !wanted.is_empty() {
             let forecast = Forecast { times: now.as_millisecond()..=i64::MAX, tokens: Vec::new(), now };
@@ -94,7 +99,10 @@ impl Engine {
         let plan = context.state().statement_to_plan(statement).await?;
         let only_reading =
             SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
-        only_reading.verify_plan(&plan)?;
+        if only_reading.verify_plan(&plan).is_err() {
+            let message = "local SQL only reads: it cannot change tables, files or settings".into();
+            return Err(SearchError::Engine { kind: ErrorKind::WrongQuery, message });
+        }
         let Batches { schema, stream } =
             context.execute_logical_plan(plan).await?.execute_stream().await?.into();
         Ok(Statement { schema, batches: stream, reader })
@@ -129,18 +137,19 @@ impl Engine {
     }
 }
 
-/// The name, source and layout of each table that a statement needs. One that asks which tables exist needs all.
-fn tables_for(named: &[TableReference], sources: &[Name]) -> Result<Vec<(String, Name, Layout)>> {
+/// The name, source and layout of each table.
+fn all_tables(sources: &[Name]) -> Vec<(String, Name, Layout)> {
     let both = |source: &Name| {
         [
             (source.in_sql(), source.clone(), Layout::Columns),
             (source.in_sql() + RAW_SUFFIX, source.clone(), Layout::Raw),
         ]
     };
-    let mut tables: Vec<(String, Name, Layout)> = sources.iter().flat_map(both).collect();
-    if named.iter().any(|table| table.schema() == Some("information_schema")) {
-        return Ok(tables);
-    }
+    sources.iter().flat_map(both).collect()
+}
+
+/// Keeps the tables that a statement names, and fails if it names another.
+fn keep_named(tables: &mut Vec<(String, Name, Layout)>, named: &[TableReference]) -> Result<()> {
     let is_function = |name: &str| expression_state().table_functions().contains_key(name);
     if let Some(unknown) = named
         .iter()
@@ -152,5 +161,5 @@ fn tables_for(named: &[TableReference], sources: &[Name]) -> Result<Vec<(String,
         return Err(SearchError::Engine { kind: ErrorKind::WrongQuery, message });
     }
     tables.retain(|(name, ..)| named.iter().any(|table| table.table() == name));
-    Ok(tables)
+    Ok(())
 }

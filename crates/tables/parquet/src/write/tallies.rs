@@ -61,8 +61,9 @@ pub(crate) fn tallies_of(group: &Group, columns: &[FileColumn]) -> Vec<(String, 
     let tallies: Vec<_> = par_map(rows, columns.iter().collect(), |column| {
         let by = match column.content {
             Content::Millis => Coded::of_minutes(group.millis()),
-            // Every tally counts by these two.
-            Content::Cells(SERVICE | LEVEL, _) => None,
+            // Every tally counts by these two. That of `level` counts by nothing else.
+            Content::Cells(SERVICE, _) => None,
+            Content::Cells(LEVEL, _) => coded(LEVEL),
             Content::Cells(number, _) if group.cells(number).len() > 0 => coded(number),
             _ => None,
         };
@@ -86,5 +87,6 @@ fn count(by: Coded, service: &Coded, level: &Coded) -> Option<Tally> {
     let codes = |slot: usize| [slot / pairs, slot % pairs / levels, slot % levels].map(|code| code as u32);
     let counts: Vec<_> = used.map(|(slot, rows)| (codes(slot), rows)).collect();
     let is_worth_keeping = counts.len() <= by.codes.len() / MIN_ROWS_PER_ENTRY;
-    is_worth_keeping.then(|| Tally { values: [by.values, service.values.clone(), level.values.clone()], counts })
+    is_worth_keeping
+        .then(|| Tally { values: [by.values, service.values.clone(), level.values.clone()], counts })
 }

@@ -152,7 +152,8 @@ impl FileWriter {
         let directory = self.words.write(file.bytes_written() as u64, |bytes| file.write_all(bytes))?;
         file.append_key_value_metadata(footer_entry(word_filter::FOOTER_KEY, &directory));
         if !self.tallies.is_empty() {
-            let directory = tally::write(self.tallies, file.bytes_written() as u64, |bytes| file.write_all(bytes))?;
+            let directory =
+                tally::write(self.tallies, file.bytes_written() as u64, |bytes| file.write_all(bytes))?;
             file.append_key_value_metadata(footer_entry(tally::FOOTER_KEY, &directory));
         }
         file.append_key_value_metadata(footer_entry(checksums::FOOTER_KEY, &true));

@@ -260,3 +260,31 @@ async fn a_typed_value_comes_back_as_it_was_spelled() {
         assert_eq!(kinds.map(|kind| row.field(kind.name())), [Some(text); 4]);
     }
 }
+
+#[tokio::test]
+async fn a_column_with_few_values_has_a_tally_that_counts_each_row_once() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut rows: Vec<Row> = (0..8000).map(|seq| random_row(&mut random, seq)).collect();
+    for row in &mut rows {
+        row.ts = Timestamp::from_millisecond(random.i64(0..3 * TALLY_STEP_MILLIS)).unwrap();
+    }
+    let file = open(&write(&rows, 1 << 28, Duplicates::Keep)[0]).await;
+    for column in ["ts", "code"] {
+        let mut expected = BTreeMap::new();
+        for row in &rows {
+            let minute = row.ts.as_millisecond() / TALLY_STEP_MILLIS * TALLY_STEP_MILLIS;
+            let value =
+                if column == "ts" { Some(minute.to_string()) } else { row.field(column).map(String::from) };
+            let service = row.service.map(|service| row.text(service));
+            *expected.entry((value, service, row.level.map(Level::name))).or_insert(0) += 1;
+        }
+        let tallies = file.tallies(column).await.unwrap();
+        let mut counted = BTreeMap::new();
+        for entry in tallies.values().flat_map(Tally::entries) {
+            *counted.entry((entry.value.map(String::from), entry.service, entry.level)).or_insert(0) +=
+                entry.rows;
+        }
+        assert_eq!(counted, expected, "{column}");
+    }
+    assert!(file.tallies("id").await.unwrap().is_empty());
+}

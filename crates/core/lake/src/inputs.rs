@@ -239,16 +239,35 @@ impl SourceLake {
     /// Every object that `manifest` has not committed. Parts of `raw/` are listed at the same time.
     pub async fn pending(&self, manifest: &Manifest) -> Result<Vec<RawObject>> {
         let parts = Scan::in_parts(manifest);
-        let scans: Vec<_> = parts.iter().map(|part| self.scan(manifest, part)).collect();
-        stream::iter(scans).buffered(PARALLEL_REQUESTS).map_ok(|backlog| backlog.pending).try_concat().await
+        let scans: Vec<_> = parts.into_iter().map(|part| self.pending_in(manifest, part)).collect();
+        stream::iter(scans).buffered(PARALLEL_REQUESTS).try_concat().await
+    }
+
+    /// Nearly all objects are committed, which their keys alone show. Only the rest need their sizes and times.
+    async fn pending_in(&self, manifest: &Manifest, mut part: Scan) -> Result<Vec<RawObject>> {
+        let pending =
+            self.scan_as(Listing { keys_only: true, ..Listing::default() }, manifest, &part).await?.pending;
+        let Some(first) = pending.first().filter(|first| first.landed_at == Timestamp::MIN) else {
+            return Ok(pending);
+        };
+        if first.hour() != NO_HOUR {
+            first.hour().clone_into(&mut part.from_hour);
+        }
+        Ok(self.scan(manifest, &part).await?.pending)
     }
 
     /// Lists `raw/` and finds what `manifest` has not committed. There is no cursor to fall behind.
     pub async fn scan(&self, manifest: &Manifest, scan: &Scan) -> Result<Backlog> {
+        self.scan_as(Listing::default(), manifest, scan).await
+    }
+
+    /// The same, with the options of `listing`.
+    async fn scan_as(&self, listing: Listing, manifest: &Manifest, scan: &Scan) -> Result<Backlog> {
         let folder = self.raw_folder();
+        let before = scan.before_hour.as_ref().map(|hour| format!("{folder}{hour}/")).unwrap_or_default();
         let after =
             if scan.from_hour.is_empty() { String::new() } else { format!("{folder}{}", scan.from_hour) };
-        let mut pages = self.store.pages(Listing { after, ..Listing::of(&folder) });
+        let mut pages = self.store.pages(Listing { prefix: folder.clone(), after, before, ..listing });
         let mut backlog = Backlog::default();
         let mut listed: Vec<RawObject> = Vec::new();
         'listing: while let Some(page) = pages.try_next().await? {

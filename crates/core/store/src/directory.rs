@@ -12,7 +12,6 @@ use std::sync::{Arc, Once};
 use async_trait::async_trait;
 use bytes::Bytes;
 use jiff::Timestamp;
-use walkdir::WalkDir;
 
 use crate::{Entry, Listing, Object, Page, PutMode, Result, Store, StoreError, Version, off_thread};
 
@@ -154,32 +153,45 @@ impl Directory {
 
     /// Lists everything as one page. `folder` is the deepest one that holds all of the listing's prefix.
     fn list(&self, folder: &Path, listing: &Listing) -> io::Result<Page> {
-        let key_of = |found: &walkdir::DirEntry| {
-            let key = found.path().strip_prefix(&self.root).unwrap_or(found.path()).to_string_lossy();
-            key.replace(std::path::MAIN_SEPARATOR, "/") + if found.file_type().is_dir() { "/" } else { "" }
-        };
-        let wanted = |found: &walkdir::DirEntry| {
-            let key = key_of(found);
-            let in_range = key > listing.after || (key.ends_with('/') && listing.after.starts_with(&key));
-            key.starts_with(&listing.prefix) && in_range && found.file_name() != SCRATCH
-        };
-        let walk = WalkDir::new(folder).min_depth(1).max_depth(if listing.shallow { 1 } else { usize::MAX });
+        let folder_key = listing.prefix.rfind('/').map_or("", |slash| &listing.prefix[..=slash]);
         let mut page = Page::default();
-        for found in walk.into_iter().filter_entry(wanted) {
-            let Some(found) = unless_gone(found.map_err(io::Error::from))? else { continue };
-            if found.file_type().is_dir() {
-                if listing.shallow {
-                    page.folders.push(key_of(&found));
-                }
-            } else if let Some(metadata) = unless_gone(fs::metadata(found.path()))? {
-                let modified = Timestamp::try_from(metadata.modified()?).map_err(io::Error::other)?;
-                page.entries.push(Entry { key: key_of(&found), size: metadata.len(), modified });
-            }
-        }
+        add_folder(folder, folder_key, listing, &mut page)?;
         page.entries.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         page.folders.sort_unstable();
         Ok(page)
     }
+}
+
+/// Adds to `page` what `listing` wants from `folder`, whose keys all begin with `folder_key`.
+fn add_folder(folder: &Path, folder_key: &str, listing: &Listing, page: &mut Page) -> io::Result<()> {
+    let children = match fs::read_dir(folder) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            return Ok(());
+        }
+        children => children?,
+    };
+    for child in children {
+        let Some(child) = unless_gone(child)? else { continue };
+        let Some(kind) = unless_gone(child.file_type())? else { continue };
+        let name = child.file_name();
+        let key = [folder_key, &name.to_string_lossy(), if kind.is_dir() { "/" } else { "" }].concat();
+        let is_after = key > listing.after || (kind.is_dir() && listing.after.starts_with(&key));
+        let is_before = listing.before.is_empty() || key < listing.before;
+        if !(key.starts_with(&listing.prefix) && is_after && is_before) || name == SCRATCH {
+            continue;
+        }
+        if kind.is_dir() && listing.shallow {
+            page.folders.push(key);
+        } else if kind.is_dir() {
+            add_folder(&child.path(), &key, listing, page)?;
+        } else if listing.keys_only {
+            page.entries.push(Entry::bare(key));
+        } else if let Some(metadata) = unless_gone(fs::metadata(child.path()))? {
+            let modified = Timestamp::try_from(metadata.modified()?).map_err(io::Error::other)?;
+            page.entries.push(Entry { key, size: metadata.len(), modified });
+        }
+    }
+    Ok(())
 }
 
 /// Turns "not found" into `None`, since another process may delete a file at any moment.

@@ -62,6 +62,13 @@ pub struct Entry {
     pub modified: Timestamp,
 }
 
+impl Entry {
+    /// An entry that says nothing but its key.
+    pub(crate) fn bare(key: String) -> Self {
+        Self { key, size: 0, modified: Timestamp::MIN }
+    }
+}
+
 /// Which keys to list.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
@@ -71,6 +78,11 @@ pub struct Listing {
     pub after: String,
     /// Report the folders just below the prefix in place of what they hold.
     pub shallow: bool,
+    /// Keys from this on are not wanted, unless it is empty. It is a hint: a store may list them all the same.
+    pub before: String,
+    /// Only keys are wanted. A store for which that is quicker may leave out sizes and times, and
+    /// then gives [`Timestamp::MIN`] as the time.
+    pub keys_only: bool,
 }
 
 impl Listing {

@@ -92,7 +92,11 @@ impl Engine {
         if !items.iter().all(is_of_source) {
             return Err(SearchError::Protocol("the assignment names objects outside its source"));
         }
-        let job = Plan::new(&Query::parse(&blueprint.query)?, &blueprint.options)?.job;
+        let job = Plan::new(
+            &Query::parse(&blueprint.query)?,
+            &Options { is_in_worker: true, ..blueprint.options },
+        )?
+        .job;
         let columns = Arc::new(lake.columns().await?);
         let scanner = Arc::new(Scanner {
             stores: reader.stores.clone(),

@@ -17,7 +17,7 @@ use silt_config::Name;
 use silt_cost::Prices;
 use silt_lake::system_clock;
 use silt_query::Query;
-use silt_search::{Engine, Follower, Hit, Order, Request};
+use silt_search::{Engine, Follower, Hit, Order, Request, Shape};
 
 use self::output::Output;
 use self::remote::Searcher;
@@ -175,6 +175,10 @@ impl Search {
         } else if self.count_by.is_some() {
             summaries::count_by(&search, self.limit, self.json).await?
         } else if self.histogram {
+            ensure!(
+                *search.shape() == Shape::Events,
+                "--histogram draws events, and these pipes make a table: for a chart of that, group by bin(5m)"
+            );
             summaries::histogram(&search, self.json).await?
         } else if self.follow {
             self.follow(&search, &mut output).await?

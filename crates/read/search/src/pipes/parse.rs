@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use arrow::array::Array;
 use regex::Regex;
 use silt_query::FieldName;
 
@@ -27,7 +28,7 @@ pub(super) fn plan(planner: &mut Planner, field: &FieldName, regex: &Regex) -> R
         let texts = Texts::of(column(&batch, &input))?;
         let mut places = regex.capture_locations();
         let mut by_group: Vec<Vec<Option<&str>>> =
-            vec![Vec::with_capacity(arrow::array::Array::len(&texts.entries)); groups.len()];
+            vec![Vec::with_capacity(texts.entries.len()); groups.len()];
         for text in &texts.entries {
             let matched = text.filter(|text| regex.captures_read(&mut places, text).is_some());
             for ((number, _), values) in groups.iter().zip(&mut by_group) {

@@ -5,7 +5,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array, new_null_array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, RecordBatch, TimestampMillisecondArray, UInt32Array, new_null_array,
+};
 use arrow::compute::take;
 use arrow::datatypes::TimestampMillisecondType;
 use datafusion::logical_expr::AggregateUDF;
@@ -107,11 +109,10 @@ fn bin(planner: &mut Planner, width: &Located<std::time::Duration>) -> Result<Co
     let id = made.id.clone();
     planner.each_batch(move |batch| {
         let times = column(&batch, &times.id).as_primitive::<TimestampMillisecondType>();
-        let starts = bins(times.values(), 0, step)
-            .to_data()
-            .into_builder()
-            .nulls(arrow::array::Array::nulls(times).cloned());
-        with_columns(&batch, [(id.clone(), arrow::array::make_array(starts.build()?))])
+        let starts =
+            bins(times.values(), 0, step).as_primitive::<TimestampMillisecondType>().values().clone();
+        let starts: ArrayRef = Arc::new(TimestampMillisecondArray::new(starts, times.nulls().cloned()));
+        with_columns(&batch, [(id.clone(), starts)])
     });
     Ok(made)
 }

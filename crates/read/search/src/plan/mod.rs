@@ -39,11 +39,13 @@ pub(crate) struct Options {
     pub limit: Option<usize>,
     /// Events before this place in `order` are left out.
     pub from_key: Option<SortKey>,
+    /// In a worker, a batch must give the same result whichever batches came before it.
+    pub is_in_worker: bool,
 }
 
 impl Options {
     pub(crate) fn at(now: Timestamp) -> Self {
-        Self { now, order: Order::NewestFirst, limit: None, from_key: None }
+        Self { now, order: Order::NewestFirst, limit: None, from_key: None, is_in_worker: false }
     }
 }
 

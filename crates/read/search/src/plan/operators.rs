@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use arrow::array::RecordBatch;
-use arrow::compute::SortOptions;
+use arrow::array::{RecordBatch, UInt32Array};
+use arrow::compute::{SortOptions, take_record_batch};
 use arrow::datatypes::SchemaRef;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryReservation};
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
@@ -28,6 +28,7 @@ use crate::stats::lock;
 
 /// Small enough that a batch of the largest rows fits Arrow's offsets.
 const BATCH_ROWS: usize = 1024;
+const MAX_INPUT_ROWS: usize = 8192;
 /// A sort with a limit keeps that many rows in memory and cannot spill, so a larger limit is applied after it.
 const MAX_SORT_LIMIT: usize = 20_000;
 
@@ -148,14 +149,13 @@ impl Batches {
     fn in_small_batches(self) -> Self {
         let pieces = |batch: RecordBatch| {
             let rows = batch.num_rows();
-            stream::iter((0..rows).step_by(8 * BATCH_ROWS)).map(move |start| {
-                if rows <= 8 * BATCH_ROWS {
+            stream::iter((0..rows).step_by(MAX_INPUT_ROWS)).map(move |start| {
+                if rows <= MAX_INPUT_ROWS {
                     return Ok(batch.clone());
                 }
-                let indexes = arrow::array::UInt32Array::from_iter_values(
-                    start as u32..rows.min(start + 8 * BATCH_ROWS) as u32,
-                );
-                Ok(arrow::compute::take_record_batch(&batch, &indexes)?)
+                let indexes =
+                    UInt32Array::from_iter_values(start as u32..rows.min(start + MAX_INPUT_ROWS) as u32);
+                Ok(take_record_batch(&batch, &indexes)?)
             })
         };
         Self { schema: self.schema, stream: self.stream.map_ok(pieces).try_flatten().boxed() }

@@ -1,6 +1,7 @@
 //! The order that rows should be in. They are put in it only when a pipe or the result needs that.
 
-use std::sync::Arc;
+use std::collections::BinaryHeap;
+use std::sync::{Arc, Mutex};
 
 use arrow::array::{Array, ArrayRef, BinaryBuilder, RecordBatch};
 use arrow::buffer::BooleanBuffer;
@@ -12,7 +13,9 @@ use super::planner::Rows;
 use super::{Column, Kind, Planner};
 use crate::arrays::{NumberKey, Texts, column, for_each_number, keep_rows, ordered_bits, with_columns};
 use crate::order::{TIE_BREAK, TimeKeys, with_tie_break};
+use crate::pipes::compared_span;
 use crate::scan::Output;
+use crate::stats::lock;
 use crate::{Order, Result};
 
 /// Up to this limit, the scan keeps the times of the newest rows, to skip whatever is older.
@@ -138,15 +141,26 @@ impl Planner<'_> {
         self.all_rows(move |batches, resources| batches.map(add_keys.clone())?.sort(&by, limit, resources));
     }
 
-    /// Drops the rows that have `limit` others before them in their own batch.
+    /// Drops the rows that are known to have `limit` others before them.
     fn drop_trailing_rows(&mut self, limit: usize) {
         let Some(key) = self.leading_key() else { return };
+        // The two periods of `compare` each have their own first rows.
+        let shares_ranks = !self.options.is_in_worker && compared_span(self.query).is_none();
+        let shared = Mutex::new(BinaryHeap::new());
         self.each_batch(move |batch| {
-            if batch.num_rows() <= limit {
-                return Ok(batch);
-            }
             let ranks = leading_ranks(&batch, &key)?;
-            let last = *ranks.clone().select_nth_unstable(limit.saturating_sub(1)).1;
+            let own = Mutex::default();
+            let mut least = lock(if shares_ranks && limit <= MAX_TRACKED { &shared } else { &own });
+            for rank in &ranks {
+                if least.len() < limit {
+                    least.push(*rank);
+                } else if least.peek().is_some_and(|last| rank < last) {
+                    least.pop();
+                    least.push(*rank);
+                }
+            }
+            let last = least.peek().copied().unwrap_or_default();
+            drop(least);
             keep_rows(&batch, BooleanBuffer::collect_bool(ranks.len(), |row| ranks[row] <= last))
         });
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{AsArray, RecordBatch};
 use silt_config::did_you_mean;
 use silt_query::{Expr, FieldName, Query, SOURCE, Target};
 use silt_row::{FixedColumn, Level, Row};
@@ -241,11 +241,7 @@ impl<'a> Planner<'a> {
                 made.iter().map(|(_, made)| Texts::of(column(&batch, &made.id))).collect::<Result<_>>()?;
             let mut rows = JsonRows::default();
             let mut row = Row::default();
-            for (index, json) in arrow::array::AsArray::as_string::<i64>(column(&batch, &stored.id))
-                .iter()
-                .flatten()
-                .enumerate()
-            {
+            for (index, json) in column(&batch, &stored.id).as_string::<i64>().iter().flatten().enumerate() {
                 row.read_json(json.as_bytes()).expect("Silt has just written this row");
                 for ((name, _), values) in made.iter().zip(&values) {
                     set_field(&mut row, name, values.value(index));

@@ -30,7 +30,8 @@ pub(super) fn times_of(condition: &SqlExpr) -> RangeInclusive<i64> {
     if let SqlExpr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) =
         condition
     {
-        let (left, right) = (times_of(left), times_of(right));
+        let left = times_of(left);
+        let right = times_of(right);
         return match op {
             Operator::And => *left.start().max(right.start())..=*left.end().min(right.end()),
             _ => *left.start().min(right.start())..=*left.end().max(right.end()),

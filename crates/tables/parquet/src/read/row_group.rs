@@ -167,7 +167,10 @@ impl RowGroup {
         let (Some(ColumnIndexMetaData::INT64(bounds)), Some(pages)) =
             (index.column_index(TS_COLUMN), index.page_locations(TS_COLUMN))
         else {
-            return RowSelection::from_consecutive_ranges(self.overlaps(times).then_some(0..rows).into_iter(), rows);
+            return RowSelection::from_consecutive_ranges(
+                self.overlaps(times).then_some(0..rows).into_iter(),
+                rows,
+            );
         };
         let first_row = |page: usize| pages.get(page).map_or(rows, |page| page.first_row_index as usize);
         let overlaps = |page: &usize| {
@@ -214,7 +217,8 @@ impl RowGroup {
         let batch_rows = rows.total_row_count();
         let batches = self.read_in_batches_of(batch_rows, rows, wanted, Strings::AsStored).await?;
         Ok(move || {
-            let batches: Vec<RecordBatch> = batches.into_iter().flatten().collect::<std::result::Result<_, _>>()?;
+            let batches: Vec<RecordBatch> =
+                batches.into_iter().flatten().collect::<std::result::Result<_, _>>()?;
             match &batches[..] {
                 [] => Ok(None),
                 [only] => Ok(Some(only.clone())),

@@ -60,6 +60,73 @@ def test_nights_that_wrote_the_same_lines_are_all_kept_once(local):
     assert count(local) == 6
 
 
+def write_run(path, text, hours_ago, replace=False):
+    """Writes a job's output as `>` does, or to a new file that takes the old one's place."""
+    target = path.with_name("new") if replace else path
+    target.write_text(text)
+    set_age(target, hours_ago)
+    target.rename(path)
+
+
+@pytest.mark.parametrize("replace", [False, True], ids=["in place", "replaced"])
+@pytest.mark.parametrize(
+    "turns", [[INGEST], [SHIP], [INGEST, SHIP], [SHIP, INGEST]], ids=["ingest", "ship", "both", "ship first"]
+)
+def test_each_night_that_writes_the_same_text_to_one_file_is_kept_once(local, turns, replace):
+    # The shipper looks for a rotated log in the folders beside its own, where other tests have such logs.
+    text = f"start in {local.folder}\ndone\n"
+    for night in [1, 2, 3]:
+        write_run(local.folder / "job.log", text, 24 * (4 - night), replace)
+        for command in turns * 2:
+            local.silt(*command, "job.log")
+    append(local.folder / "job.log", "more\n")
+    for command in turns:
+        local.silt(*command, "job.log")
+    local.silt("compact", "--seal")
+    assert count(local) == 7
+
+
+@pytest.mark.parametrize("command", [INGEST, SHIP], ids=["ingest", "ship"])
+def test_touching_a_file_with_distinctive_times_adds_nothing(local, command):
+    for hours_ago in [48, 24]:
+        write_run(local.folder / "app.log", numbered_lines(0, 10, has_times=True), hours_ago)
+        local.silt(*command, "app.log")
+    assert count(local) == 10
+
+
+@pytest.mark.parametrize("replace", [False, True], ids=["in place", "replaced"])
+@pytest.mark.parametrize("ending", ["", "took 2s\n", "took 100s\ndone\n"], ids=["less", "as much", "more"])
+@pytest.mark.parametrize("command", [INGEST, SHIP], ids=["ingest", "ship"])
+def test_a_run_that_differs_only_at_its_end_is_kept_whole(local, command, ending, replace):
+    path = local.folder / "job.log"
+    beginning = numbered_lines(0, 8000, has_times=False)
+    for text in [beginning, "took 1s\n"]:
+        append(path, text)
+        local.silt(*INGEST, "job.log")
+    write_run(path, beginning + ending, 0, replace)
+    local.silt(*command, "job.log")
+    local.silt("compact", "--seal")
+    assert count(local) == 8001 + 8000 + ending.count("\n")
+
+
+def test_a_run_is_not_taken_for_growth_of_the_one_before_the_last(local):
+    for text in ["start\ndone\n", "start\nfailed\n", "start\ndone\ncleaned\n"]:
+        (local.folder / "job.log").write_text(text)
+        local.silt(*INGEST, "job.log")
+    assert count(local) == 7
+
+
+def test_a_run_that_leaves_lines_out_is_no_shorter_copy(local):
+    (local.folder / "job.log").write_text(numbered_lines(0, 9000, has_times=False))
+    local.silt(*INGEST, "job.log")
+    (local.folder / "job.log").unlink()
+    (local.folder / "job.log.1").write_text(
+        numbered_lines(0, 8000, False) + numbered_lines(8500, 9000, False)
+    )
+    local.silt(*INGEST, "job.log.1")
+    assert count(local) == 9000 + 8500
+
+
 def test_many_files_under_one_header_are_each_known_again(local):
     (local.folder / "logs").mkdir()
     for number in range(60):
@@ -145,6 +212,15 @@ def test_an_edit_adds_one_row_to_a_file_of_several_pieces(local):
     assert count(local) == 100_002
 
 
+def test_a_line_without_a_time_is_kept_when_it_recurs_in_a_log_that_is_trimmed(local):
+    lines = sample("json", 120).splitlines(keepends=True)
+    recurring = b'{"msg":"backup done"}\n'
+    for kept in [[recurring, *lines[:100]], [*lines[10:], recurring]]:
+        (local.folder / "app.log").write_bytes(b"".join(kept))
+        local.silt(*INGEST, "app.log")
+    assert count(local) == 122
+
+
 def test_an_object_that_is_written_again_with_an_edit_adds_one_row(on_s3):
     lines = sample("json", 100).splitlines(keepends=True)
     for line in [lines[50], b'{"msg":"edited"}\n']:
@@ -199,6 +275,16 @@ def test_the_shipper_passes_over_an_ingested_night_and_no_other(local):
         (local.folder / "job.log").write_text(text)
         local.silt(*SHIP, "job.log", "other.log")
     assert count(local) == 6
+
+
+@pytest.mark.parametrize("lakes", [["trial", "lake"], ["lake", "trial", "lake"]], ids=["moved", "moved back"])
+def test_ingest_stores_what_the_shipper_sent_to_another_lake(local, lakes):
+    for turn, lake in enumerate(lakes):
+        append(local.folder / "app.log", numbered_lines(100 * turn, 100 * (turn + 1), has_times=True))
+        local.silt(*SHIP, "app.log", env=local.env | {"SILT_LAKE": str(local.folder / lake)})
+    local.silt(*INGEST, "app.log")
+    local.silt("compact", "--seal")
+    assert count(local) == 100 * len(lakes)
 
 
 def test_the_shipper_replaces_half_a_line_that_was_ingested(local):

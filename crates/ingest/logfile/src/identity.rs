@@ -21,6 +21,8 @@ pub const HEAD_BYTES: usize = 64 << 10;
 const SAME_TIME: SignedDuration = SignedDuration::from_secs(2);
 /// How long a rotation may take from its copy to its truncation.
 const COPYING_TIME: SignedDuration = SignedDuration::from_mins(1);
+/// A network file system can move a file's time by a minute or so after the last write.
+const NEXT_RUN_AFTER: SignedDuration = SignedDuration::from_mins(2);
 /// This much equal text is more than a header or a banner.
 const LONG_TEXT_BYTES: u64 = 1024;
 /// How many copies of one log are remembered.
@@ -112,6 +114,19 @@ impl KnownLog {
         self.copies.retain(|copy| copy.id != file.id);
         self.copies.push(file.clone());
         self.copies.drain(..self.copies.len().saturating_sub(MAX_COPIES));
+    }
+
+    /// Whether `file`, which begins with the holder's text, was written clearly later and yet has no more.
+    ///
+    /// Without distinctive times, that is taken for the next run of a job that prints the same. `touch` looks no
+    /// different, but to double a log is better than to lose one.
+    pub fn is_written_again(&self, file: &Found) -> bool {
+        // An append sets a file's time just before its size, so the file is looked at a second time.
+        let has_grown_since =
+            || Found::at(file.path.clone()).is_some_and(|now| now.id == file.id && now.size > file.size);
+        file.size == self.holder.size
+            && file.modified.duration_since(self.holder.modified) > NEXT_RUN_AFTER
+            && !has_grown_since()
     }
 
     /// Whether `file` cannot hold this log, whatever their texts are. That is so if the log's file is as it was,
@@ -209,7 +224,9 @@ impl KnownLog {
         if found.path == self.holder.path {
             // Editors and rsync replace a file. After a gap, it is the same only if its disk was merely away.
             let has_same_birth = found.id.born.is_some() && found.id.born == self.holder.id.born;
-            return matches!(fate, Fate::Gone) || (matches!(fate, Fate::LongGone) && has_same_birth);
+            let is_replacement =
+                matches!(fate, Fate::Gone) || (matches!(fate, Fate::LongGone) && has_same_birth);
+            return is_replacement && !self.is_written_again(found);
         }
         let newer_by = found.modified.duration_since(self.holder.modified);
         if newer_by < -SAME_TIME {

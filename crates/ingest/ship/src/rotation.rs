@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use silt_logfile::names::WordIndex;
-use silt_logfile::{Candidate, Content, Fate, FileId, Found, Likeness, Match, Neighbours, names};
+use silt_logfile::{Candidate, Content, Fate, FileId, Found, HEAD_BYTES, Likeness, Match, Neighbours, names};
 
 use crate::index::Index;
 use crate::label::before_rotation;
@@ -137,7 +137,15 @@ impl<'a> Rotation<'a> {
         };
         // Every file begins with the empty text, so that proves nothing about a log that was lost.
         let is_proof = log.fingerprint().length > 0 || log.lost_at.is_none();
-        Ok(if likeness == Likeness::Continues && is_proof { Holds::SameLog } else { Holds::OtherText })
+        let goes_on = likeness == Likeness::Continues && is_proof && !self.is_next_run(log, file);
+        Ok(if goes_on { Holds::SameLog } else { Holds::OtherText })
+    }
+
+    /// Whether a job has written the same text to the log's file again.
+    fn is_next_run(&self, log: &Progress, file: &Found) -> bool {
+        let lacks_distinctive_times =
+            |mut file: Candidate| !file.has_distinctive_times(HEAD_BYTES as u64, &self.settings.transformer);
+        log.known.is_written_again(file) && Candidate::open(file.clone()).is_ok_and(lacks_distinctive_times)
     }
 
     /// Gives each homeless log the copy or archive in which it goes on, or else marks it as lost.

@@ -74,7 +74,7 @@ impl Sharing {
     async fn exchange_all(&self, logs: &mut [&mut Progress], round: &mut Round) -> Result<(), IngestError> {
         let note = async |log: &Progress| {
             let sender = self.settings.sender(&log.origin, &log.fields);
-            self.ingester.note_shipment(&log.known.holder, &sender, &log.read).await
+            self.ingester.note_shipment(&log.known.holder, &sender, &log.read, log.shared_length).await
         };
         let answers = join_all(logs.iter().map(|log| note(log))).await;
         for (log, answer) in logs.iter_mut().zip(answers) {

@@ -9,7 +9,7 @@ use silt_store::off_thread;
 use silt_transform::Transformer;
 use tokio::sync::Semaphore;
 
-use super::judge::Identified;
+use super::judge::{Growth, Identified};
 use super::known_rows::KnownRows;
 use super::last_line::{FreshFile, OpenForWriting};
 use super::ledger::{Ledger, LedgerName, Saved};
@@ -86,7 +86,7 @@ impl Ingester {
         let fresh_file = on_disk.as_ref().and_then(|file| FreshFile::of(file, &self.open_for_writing, now));
         let log = match on_disk.clone() {
             Some(file) if !pieces.text().is_empty() => {
-                self.registry.identify(file, pieces.first_line.clone()).await?
+                self.registry.identify(file, pieces.first_line.clone(), Growth::Unchecked).await?
             }
             _ => {
                 let origin = pieces.origin_under(&input.identity());

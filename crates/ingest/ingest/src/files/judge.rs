@@ -16,6 +16,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::ledger::LedgerName;
 use super::legacy;
 use super::pieces::origin_of;
+use super::prefix::Prefix;
+
+pub(super) const LOGS_PER_BUCKET: usize = 16;
 
 /// One log in the registry.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -27,6 +30,10 @@ pub(super) struct Entry {
     known: KnownLog,
     /// The fingerprint of the beginning of its text. The ledger checks the rest.
     head: Fingerprint,
+    /// All of its text as last seen, unless it has distinctive times. The next run of a job may differ only far
+    /// into the file, and the pieces before that must not pass for stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    text: Option<Prefix>,
 }
 
 /// A bucket as it is stored.
@@ -54,14 +61,14 @@ pub(super) struct Identified {
     pub ledger: LedgerName,
     /// If the input ends inside a piece that the ledger has, it is a shorter copy and not other text.
     pub may_be_shorter: bool,
-    /// The input begins with so much of the log's text that where it differs later, it has been edited.
-    pub shares_long_head: bool,
+    /// The input begins with the log's distinctive times, so where it differs later, it has been edited.
+    pub is_known_by_times: bool,
 }
 
 impl Identified {
     /// For an input that is not known to share any text with the log.
     pub(super) fn by_name(ledger: LedgerName) -> Self {
-        Self { ledger, may_be_shorter: false, shares_long_head: false }
+        Self { ledger, may_be_shorter: false, is_known_by_times: false }
     }
 }
 
@@ -72,14 +79,50 @@ pub(super) struct Judge {
     neighbours: Mutex<Neighbours>,
 }
 
+/// What is known of how a file has changed since it was last looked up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Growth {
+    /// It may have been written again from its start.
+    Unchecked,
+    /// A shipper has seen it grow, so its beginning need not be read again.
+    Followed,
+}
+
 /// A file being looked up.
 pub(super) struct Lookup {
     pub file: Candidate,
     pub head: Fingerprint,
     pub first_line: Vec<u8>,
+    growth: Growth,
+    /// As much of its text as has been read for [`Entry::text`].
+    text: Prefix,
+    has_distinctive_times: bool,
 }
 
 impl Lookup {
+    pub(super) fn new(file: Candidate, first_line: Vec<u8>, growth: Growth) -> Self {
+        let head = Fingerprint::of(&file.head);
+        let text = Prefix::of(&file.head);
+        Self { file, head, first_line, growth, text, has_distinctive_times: false }
+    }
+
+    /// Extends [`Self::text`] to the end of the file.
+    fn read_to_end(&mut self) -> io::Result<()> {
+        if self.file.head.len() < HEAD_BYTES {
+            return Ok(());
+        }
+        let text = self.text.read_up_to(u64::MAX, &mut self.file.content)?;
+        // Checked after reading, since the file may have been truncated and refilled meanwhile.
+        if self.head.is_in(&mut self.file.content) {
+            self.text = text;
+        }
+        Ok(())
+    }
+
+    fn text_for_entry(&self) -> Option<Prefix> {
+        (!self.has_distinctive_times).then_some(self.text)
+    }
+
     /// Whether the file has too little text for a key that stays the same as it grows.
     pub(super) fn is_first_line_unfinished(&self) -> bool {
         !self.file.content.is_compressed && self.head.keys().is_empty()
@@ -91,6 +134,7 @@ pub(super) struct Hit {
     bucket: usize,
     entry: usize,
     kind: HitKind,
+    is_known_by_times: bool,
 }
 
 /// The better kind of hit comes first.
@@ -116,22 +160,48 @@ impl Judge {
         Self { host, transformer, neighbours: Mutex::default() }
     }
 
-    /// The entry in `buckets` that the file fits best, if it fits any.
-    pub(super) fn best_hit(&self, lookup: &mut Lookup, buckets: &[Bucket]) -> io::Result<Option<Hit>> {
+    /// The entry in `buckets` that the file fits best, if it fits any. It also reads what the file's entry will need.
+    pub(super) fn search(&self, lookup: &mut Lookup, buckets: &[Bucket]) -> io::Result<Option<Hit>> {
+        let hit = self.best_hit(lookup, buckets)?;
+        let keeps_entry = hit.as_ref().is_some_and(|hit| {
+            let log = &buckets[hit.bucket].content.logs[hit.entry];
+            hit.kind == HitKind::Copy || lookup.file.found.is_unchanged(&log.known.holder)
+        });
+        lookup.has_distinctive_times =
+            lookup.file.has_distinctive_times(lookup.head.length, &self.transformer);
+        if !keeps_entry && !lookup.has_distinctive_times {
+            lookup.read_to_end()?;
+        }
+        Ok(hit)
+    }
+
+    fn best_hit(&self, lookup: &mut Lookup, buckets: &[Bucket]) -> io::Result<Option<Hit>> {
         let entries = || {
             let numbered = buckets.iter().enumerate();
             numbered.flat_map(|(bucket, stored)| {
                 stored.content.logs.iter().enumerate().map(move |(entry, log)| (bucket, entry, log))
             })
         };
-        let file = &mut lookup.file;
+        // A job's file holds one log after another. Only distinctive times can show that an earlier one is back.
+        let found = lookup.file.found.clone();
+        let in_its_place = entries().map(|(.., log)| log).filter(|log| self.is_in_place_of(log, &found));
+        let latest = in_its_place.max_by_key(|log| {
+            let holder = &log.known.holder;
+            (found.is_unchanged(holder), found.id == holder.id, holder.modified)
+        });
+        let is_superseded =
+            |log: &Entry| log.text.is_some() && self.is_in_place_of(log, &found) && latest != Some(log);
+        let entries = || entries().filter(|(.., log)| !is_superseded(log));
+
         for (bucket, entry, log) in entries() {
-            if self.goes_on_in_own_file(log, file)? {
-                return Ok(Some(Hit { bucket, entry, kind: HitKind::OwnFile }));
+            if self.goes_on_in_own_file(log, lookup)? {
+                let is_known_by_times = lookup.file.has_distinctive_times(log.head.length, &self.transformer);
+                return Ok(Some(Hit { bucket, entry, kind: HitKind::OwnFile, is_known_by_times }));
             }
         }
         let mut hits = Vec::new();
         for (bucket, entry, log) in entries() {
+            let file = &mut lookup.file;
             if log.host == self.host && log.known.is_apart_from(file, &self.transformer) {
                 continue;
             }
@@ -140,23 +210,66 @@ impl Judge {
                 Likeness::Shorter(agreed) => agreed,
                 Likeness::Different => continue,
             };
+            let is_known_by_times = file.has_distinctive_times(shared_bytes, &self.transformer);
             let fate = self.fate_of(log, &file.found);
             let kind = match log.known.recognise(&log.head, &fate, file, &self.transformer)? {
                 Some(Match::Successor) => HitKind::Successor,
                 Some(Match::Copy | Match::ShorterSuccessor) => HitKind::Copy,
                 // It differs from the log's file further on, so it is an edited copy. Its rows will be compared.
-                None if file.has_distinctive_times(shared_bytes, &self.transformer) => HitKind::Copy,
+                None if is_known_by_times => HitKind::Copy,
                 None => continue,
             };
-            let time_apart = file.found.modified.duration_since(log.known.holder.modified).abs();
+            if !is_known_by_times && self.is_another_run(log, lookup)? {
+                continue;
+            }
+            let time_apart = found.modified.duration_since(log.known.holder.modified).abs();
             // The best hit shares the most text, then is of the better kind, then is nearest in time.
-            hits.push(((Reverse(shared_bytes), kind, time_apart), Hit { bucket, entry, kind }));
+            hits.push((
+                (Reverse(shared_bytes), kind, time_apart),
+                Hit { bucket, entry, kind, is_known_by_times },
+            ));
         }
         Ok(hits.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, hit)| hit))
     }
 
-    fn goes_on_in_own_file(&self, log: &Entry, file: &mut Candidate) -> io::Result<bool> {
-        Ok(self.is_own_file(log, &file.found) && log.head.compare(&mut file.content)? == Likeness::Continues)
+    fn goes_on_in_own_file(&self, log: &Entry, lookup: &mut Lookup) -> io::Result<bool> {
+        let file = &mut lookup.file;
+        if !self.is_own_file(log, &file.found) || log.head.compare(&mut file.content)? != Likeness::Continues
+        {
+            return Ok(false);
+        }
+        Ok(!self.is_another_run(log, lookup)?)
+    }
+
+    /// Whether the file, which begins as `log` does, is other output of the same job and no copy or growth of it.
+    fn is_another_run(&self, log: &Entry, lookup: &mut Lookup) -> io::Result<bool> {
+        let Some(text) = log.text else { return Ok(false) };
+        let found = &lookup.file.found;
+        if log.known.copies.iter().chain([&log.known.holder]).any(|seen| found.is_unchanged(seen)) {
+            return Ok(false);
+        }
+        let is_in_place = self.is_in_place_of(log, found);
+        if is_in_place && log.known.is_written_again(found) {
+            return Ok(true);
+        }
+        let is_followed = lookup.growth == Growth::Followed && self.is_own_file(log, found);
+        let own_text = if is_followed && found.size > log.known.holder.size {
+            text
+        } else {
+            Prefix::default().read_up_to(text.length, &mut lookup.file.content)?
+        };
+        if own_text.length < text.length {
+            return Ok(is_in_place);
+        }
+        if own_text == text && text.length > lookup.text.length {
+            lookup.text = text;
+        }
+        Ok(own_text != text)
+    }
+
+    /// Whether `file` is the one that held `log`, or has taken its path.
+    fn is_in_place_of(&self, log: &Entry, file: &Found) -> bool {
+        self.is_own_file(log, file) || (log.host == self.host && file.path == log.known.holder.path)
     }
 
     /// Whether `file` is the very file that held `log`, whatever its text is now.
@@ -190,6 +303,9 @@ impl Judge {
         if hit.kind == HitKind::Copy {
             log.known.add_copy(&file.found);
         } else {
+            if !file.found.is_unchanged(&log.known.holder) {
+                log.text = lookup.text_for_entry();
+            }
             log.known.holder = file.found.clone();
             log.known.is_compressed = file.content.is_compressed;
             log.host.clone_from(&self.host);
@@ -203,8 +319,11 @@ impl Judge {
             HitKind::Copy => false,
         };
         let may_be_shorter = !is_in_same_place || file.found.size >= before.known.holder.size;
-        let shares_long_head = before.head.length.min(lookup.head.length) >= HEAD_BYTES as u64;
-        let identified = Identified { ledger: log.ledger.clone(), may_be_shorter, shares_long_head };
+        let identified = Identified {
+            ledger: log.ledger.clone(),
+            may_be_shorter,
+            is_known_by_times: hit.is_known_by_times,
+        };
         let is_new_at_path = log.known.holder.path != before.known.holder.path || log.head != before.head;
         let changed = if *log == before { None } else { Some(bucket) };
         Decision { identified, changed, is_new_at_path }
@@ -228,7 +347,7 @@ impl Judge {
         mut buckets: Vec<Bucket>,
     ) -> io::Result<Decision> {
         let identified = if let Some(log) = earlier
-            && self.goes_on_in_own_file(&log, &mut lookup.file)?
+            && self.goes_on_in_own_file(&log, lookup)?
         {
             Identified::by_name(log.ledger)
         } else if let Some(ledger) = edited {
@@ -237,6 +356,10 @@ impl Judge {
             self.in_legacy_ledger(lookup, legacy, &buckets).unwrap_or_else(|| self.in_new_ledger(lookup))
         };
         let mut bucket = buckets.pop().expect("every file has a bucket");
+        // Only a file's own bucket in a crowd can be full. It gets a log for each run of the job that writes the file.
+        if bucket.content.logs.len() >= LOGS_PER_BUCKET {
+            bucket.content.logs.remove(0);
+        }
         bucket.content.logs.push(self.entry_for(lookup, &identified.ledger));
         Ok(Decision { identified, changed: Some(bucket), is_new_at_path: true })
     }
@@ -247,6 +370,7 @@ impl Judge {
             host: self.host.clone(),
             known: KnownLog::new(lookup.file.found.path.to_string_lossy().into_owned(), &lookup.file),
             head: lookup.head.clone(),
+            text: lookup.text_for_entry(),
         }
     }
 

@@ -16,6 +16,7 @@ mod ledger;
 mod legacy;
 mod paths;
 mod pieces;
+mod prefix;
 mod preview;
 mod registry;
 mod row_hashes;

@@ -13,19 +13,17 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use silt_lake::SourceLake;
-use silt_logfile::{Candidate, Fingerprint, Found};
+use silt_logfile::{Candidate, Found};
 use silt_store::off_thread;
 use silt_transform::Transformer;
 use tokio::sync::{Mutex, MutexGuard, OnceCell};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::crowd::Crowd;
-use super::judge::{Bucket, Identified, Judge, Logs, Lookup};
+use super::judge::{Bucket, Growth, Identified, Judge, LOGS_PER_BUCKET, Logs, Lookup};
 use super::legacy;
 use super::paths::PathRecord;
 use crate::{IngestError, Result};
-
-const LOGS_PER_BUCKET: usize = 16;
 
 /// Reads and writes one source's buckets. The [`Judge`] says what goes in them.
 pub(super) struct Registry {
@@ -54,10 +52,15 @@ impl Registry {
     }
 
     /// Finds the log that `file` holds, or enters a new one.
-    pub(super) async fn identify(&self, file: Found, first_line: Vec<u8>) -> Result<Identified> {
+    pub(super) async fn identify(
+        &self,
+        file: Found,
+        first_line: Vec<u8>,
+        growth: Growth,
+    ) -> Result<Identified> {
         let mut _turn = None;
         loop {
-            match self.try_to_identify(&file, &first_line).await {
+            match self.try_to_identify(&file, &first_line, growth).await {
                 Err(IngestError::Lake(error)) if error.is_conflict() => {}
                 settled => return settled,
             }
@@ -67,7 +70,7 @@ impl Registry {
         }
     }
 
-    async fn try_to_identify(&self, found: &Found, first_line: &[u8]) -> Result<Identified> {
+    async fn try_to_identify(&self, found: &Found, first_line: &[u8], growth: Growth) -> Result<Identified> {
         let unreadable = |error: io::Error| IngestError::Unreadable {
             input: found.path.display().to_string(),
             cause: error,
@@ -80,11 +83,11 @@ impl Registry {
                 "it was rotated just as it was opened: ingest it again",
             )));
         }
-        let mut lookup = Lookup { head: Fingerprint::of(&file.head), file, first_line: first_line.to_vec() };
+        let mut lookup = Lookup::new(file, first_line.to_vec(), growth);
         let (buckets, _crowd_turn) = self.buckets_for(&lookup).await?;
 
         let judge = self.judge.clone();
-        let search = move || (judge.best_hit(&mut lookup, &buckets), lookup, buckets);
+        let search = move || (judge.search(&mut lookup, &buckets), lookup, buckets);
         let (hit, mut lookup, buckets) = off_thread(search).await;
         let hit = hit.map_err(unreadable)?;
         let own_bucket = if hit.is_none() || lookup.is_first_line_unfinished() {

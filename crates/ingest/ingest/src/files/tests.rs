@@ -186,7 +186,9 @@ async fn text_that_was_read_before_a_truncation_is_not_filed_under_the_new_log()
     std::fs::write(&path, "new\n").unwrap();
     let transformer = Arc::new(Transformer::new(&Source::default()).unwrap());
     let registry = super::registry::Registry::new(fixture.lake.clone(), transformer);
-    let identified = registry.identify(silt_logfile::Found::at(path).unwrap(), b"old".to_vec()).await;
+    let identified = registry
+        .identify(silt_logfile::Found::at(path).unwrap(), b"old".to_vec(), super::judge::Growth::Unchecked)
+        .await;
     assert!(identified.is_err_and(|error| error.to_string().contains("ingest it again")));
 }
 
@@ -198,6 +200,10 @@ fn plain_lines(count: usize) -> Vec<String> {
 fn timed_lines(numbers: std::ops::Range<i64>) -> Vec<String> {
     let time = |number| jiff::Timestamp::from_millisecond(1_767_225_600_001 + 7 * number).unwrap();
     numbers.map(|number| format!("{} INFO line {number}\n", time(number))).collect()
+}
+
+fn timed_json(number: i64) -> String {
+    format!("{{\"ts\":{},\"msg\":\"line {number}\"}}\n", 1_767_225_600_001 + 7 * number)
 }
 
 impl Fixture {
@@ -219,8 +225,9 @@ impl Fixture {
 }
 
 #[tokio::test]
-async fn a_shorter_copy_of_a_log_that_is_gone_adds_exactly_the_lines_that_differ() {
-    for mut lines in [plain_lines(12_000), timed_lines(0..12_000)] {
+async fn a_shorter_copy_of_a_log_that_is_gone_adds_nothing_unless_it_differs() {
+    // Without times, a file that differs may be another run, and so is stored whole.
+    for (mut lines, new_rows) in [(plain_lines(12_000), 11_000), (timed_lines(0..12_000), 2)] {
         let fixture = Fixture::new();
         fixture.added("app.log", &lines).await;
         fixture.remove("app.log");
@@ -229,17 +236,14 @@ async fn a_shorter_copy_of_a_log_that_is_gone_adds_exactly_the_lines_that_differ
         fixture.remove("app.log.1");
         lines[9_000] = "edited\n".into();
         lines[10_999] = "edited\n".into();
-        assert_eq!(fixture.added("app.log.2", &lines[..11_000]).await, 2);
+        assert_eq!(fixture.added("app.log.2", &lines[..11_000]).await, new_rows);
         assert_eq!(fixture.count("edited").await, 2);
     }
 }
 
 #[tokio::test]
 async fn each_edit_of_a_file_adds_only_its_new_and_changed_lines() {
-    // Without times, an edit is known for one only by the beginning that it leaves alone.
-    for (mut lines, first) in
-        [(plain_lines(12_000), 8_000), (timed_lines(0..12_000), 8_000), (timed_lines(0..100), 0)]
-    {
+    for (mut lines, first) in [(timed_lines(0..12_000), 8_000), (timed_lines(0..100), 0)] {
         let fixture = Fixture::new();
         fixture.added("app.log", &lines).await;
         let original = std::mem::replace(&mut lines[first], "changed\n".into());
@@ -280,9 +284,9 @@ async fn an_archive_that_is_cut_inside_a_stack_trace_adds_nothing_to_its_origina
 #[tokio::test]
 async fn an_edit_adds_nothing_of_the_pieces_after_it() {
     let fixture = Fixture::new();
-    let mut lines = plain_lines(7_000);
+    let mut lines = timed_lines(0..7_000);
     for _ in 0..4 {
-        lines.extend(plain_lines(50));
+        lines.extend(timed_lines(0..50));
         fixture.added("app.log", &lines).await;
     }
     lines[6_900] = "changed\n".into();
@@ -292,13 +296,14 @@ async fn an_edit_adds_nothing_of_the_pieces_after_it() {
 #[tokio::test]
 async fn a_new_line_is_not_taken_for_an_equal_one_that_was_deleted() {
     let fixture = Fixture::new();
-    let mut lines = plain_lines(8_000);
-    lines.splice(7_000..7_000, vec!["ok\n".to_owned(); 5]);
+    let mut lines: Vec<String> = (0..8_000).map(timed_json).collect();
+    let ok = "{\"msg\":\"ok\"}\n".to_owned();
+    lines.splice(7_000..7_000, vec![ok.clone(); 5]);
     fixture.added("app.log", &lines).await;
     lines.drain(7_000..7_005);
-    lines.push("ok\n".into());
+    lines.push(ok.clone());
     assert_eq!(fixture.added("app.log", &lines).await, 1);
-    lines.push("ok\n".into());
+    lines.push(ok);
     assert_eq!(fixture.added("app.log", &lines).await, 1);
 }
 
@@ -371,6 +376,21 @@ async fn files_with_the_same_text_fill_no_bucket_and_are_each_known_again() {
     }
     assert_eq!(fixture.ingest_folder().await, 30);
     assert_eq!(fixture.ingest_folder().await, 0);
+}
+
+#[tokio::test]
+async fn every_run_of_a_job_that_prints_the_same_is_kept_and_its_buckets_stay_small() {
+    for text in ["done\n", "done"] {
+        let fixture = Fixture::new();
+        let path = fixture.folder.path().join("job.log");
+        for hour in 0..60 {
+            std::fs::write(&path, text).unwrap();
+            let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_767_225_600 + 3600 * hour);
+            std::fs::File::open(&path).unwrap().set_modified(time).unwrap();
+            assert_eq!((fixture.ingest_folder().await, fixture.ingest_folder().await), (1, 0));
+        }
+        assert!(fixture.largest("state/app/logs/").await < 12_000);
+    }
 }
 
 #[tokio::test]

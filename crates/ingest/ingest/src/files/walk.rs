@@ -59,6 +59,8 @@ pub(super) struct Transformed {
     pub is_new: bool,
     /// Whether another version of the file may have stored some of its rows.
     pub may_repeat_rows: bool,
+    /// Whether its text may be a true copy of a part of another piece.
+    pub may_be_copy: bool,
     pub output: Output,
     /// The hashes of all its rows, where `output` no longer gives them.
     pub hashes: Option<Vec<HashedRow>>,
@@ -105,7 +107,7 @@ impl Walk {
             return if piece.stored {
                 Step::Stored(piece.clone())
             } else {
-                self.transform(piece.clone(), false)
+                Step::Transformed(Box::new(self.transform(piece.clone(), false)))
             };
         }
         // An archive that is cut short can only be checked once it is whole.
@@ -151,9 +153,10 @@ impl Walk {
             has_hashes: self.hashes_rows,
             is_shipped,
             sender,
-            is_edit: self.is_edit || (diverges && (self.log.shares_long_head || ends_inside.is_some())),
+            is_edit: self.log.is_known_by_times && (self.is_edit || diverges),
         };
-        self.transform(piece, true)
+        let may_be_copy = self.is_edit || ends_inside.is_some();
+        Step::Transformed(Box::new(Transformed { may_be_copy, ..self.transform(piece, true) }))
     }
 
     /// Moves past `piece`, which [`Self::look`] gave. `was_last` says that an earlier ingest may have ended with it.
@@ -218,7 +221,7 @@ impl Walk {
         piece.sender.as_ref().map_or(&self.origin, |sender| &sender.origin).clone()
     }
 
-    fn transform(&self, mut piece: Piece, is_new: bool) -> Step {
+    fn transform(&self, mut piece: Piece, is_new: bool) -> Transformed {
         let cut_event = self.cut_event.as_ref().filter(|_| piece.completes_event);
         let own_text = &self.pieces.text()[..piece.length];
         let joined = cut_event.map(|event| [&event.text, own_text].concat());
@@ -243,6 +246,6 @@ impl Walk {
         let replaces = self.cut_row().filter(|_| piece.completes_event);
         let may_be_edit = is_new && (piece.diverges || self.has_diverged);
         let may_repeat_rows = self.hashes_rows && !piece.is_shipped && (piece.is_edit || may_be_edit);
-        Step::Transformed(Box::new(Transformed { piece, is_new, may_repeat_rows, output, hashes, replaces }))
+        Transformed { piece, is_new, may_repeat_rows, may_be_copy: false, output, hashes, replaces }
     }
 }

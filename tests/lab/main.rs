@@ -48,7 +48,7 @@ enum Command {
     },
     /// Time the transformer beside VRL
     VersusVrl(versus_vrl::Race),
-    /// Run queries one after another in one process, a second apart, and print when each ran
+    /// Run queries on the source `app` one after another in one process, a second apart, and print when each ran
     Search {
         lake: String,
         #[arg(long)]
@@ -110,11 +110,12 @@ async fn search(
     queries: &[String],
 ) -> Result<()> {
     let engine = Engine::new(&silt_s3::open_store(lake)?, &Config::absent());
+    let sources = ["app".parse().map_err(anyhow::Error::msg)?];
     let clock = system_clock();
     for query in queries {
         let started = clock();
         let search =
-            engine.search(&[], Request { query: Query::parse(query)?, since, until }, started).await?;
+            engine.search(&sources, Request { query: Query::parse(query)?, since, until }, started).await?;
         let rows = search.rows(Order::NewestFirst, None, |_| ControlFlow::Continue(())).await?;
         let [started, ended] = [started, clock()].map(|time| time.as_duration().as_secs_f64());
         println!("{}", json!({"rows": rows, "started": started, "ended": ended}));

@@ -50,7 +50,7 @@ def ask_silt(bench: Workbench, place: Place, query: Query, runs: int) -> Timing:
     if query.window:
         since = place.lake.now - query.window
         times = ["--since", since.isoformat(), "--until", place.lake.now.isoformat()]
-    command = ["search", "--json", "--lake", place.root, *times, query.silt]
+    command = ["search", "--json", "--source", "app", "--lake", place.root, *times, query.silt]
     usages = [bench.silt(*command, env=place.env) for _ in range(runs)]
     rows = [_silt_row(line, query.columns) for line in usages[-1].output.splitlines()]
     return Timing(min(usage.cpu for usage in usages), min(usage.wall for usage in usages), rows)

@@ -3,7 +3,7 @@
 //! Each arrival hour has a list of all that was ever committed from it. The list outlives the
 //! objects, so a key that is written again after its deletion is still not read twice.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
@@ -94,7 +94,7 @@ impl Scan {
         let mut parts = Vec::new();
         let mut from_hour = String::new();
         let mut objects = 0;
-        for (hour, list) in &manifest.inputs {
+        for (hour, list) in BTreeMap::from_iter(manifest.kept_inputs()) {
             if objects > 0 && objects + list.objects > OBJECTS_PER_PART {
                 parts.push(Self { from_hour, before_hour: Some(hour.clone()), ..Self::EVERYTHING });
                 from_hour = hour.clone();
@@ -228,7 +228,7 @@ impl SourceLake {
     ) -> Result<(&'a [RawObject], Vec<RawObject>)> {
         let hour = of_one_hour[0].hour();
         let listed = digest(of_one_hour.iter().map(|object| &object.path));
-        if manifest.inputs.get(hour).is_some_and(|list| list.digest == listed) {
+        if manifest.kept_inputs().any(|(kept, list)| kept == hour && list.digest == listed) {
             return Ok((of_one_hour, Vec::new()));
         }
         let committed = self.committed(manifest, hour).await?;

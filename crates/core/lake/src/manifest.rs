@@ -73,6 +73,9 @@ pub struct Retired {
     /// For an expired day, what it takes to bring it back. Nothing is deleted while this is set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revivable: Option<Revivable>,
+    /// For an hour of `raw/`, its last entry in `inputs`. A search can then still pass over it without its list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<InputList>,
 }
 
 /// An expired day, as it was when it left the table.
@@ -136,13 +139,42 @@ impl Manifest {
         {
             self.cleared_hour.clone_from(hour);
         }
-        self.retired.push(Retired { item, version: self.version, unlisted_at: None, revivable: None });
+        self.retired.push(Retired {
+            item,
+            version: self.version,
+            unlisted_at: None,
+            revivable: None,
+            inputs: None,
+        });
+    }
+
+    /// Retires an hour whose entry `list` has been taken out of `inputs`.
+    pub fn retire_inputs(&mut self, hour: String, list: InputList) {
+        self.retire(RetiredItem::RawHour { hour, last_plan: self.last_plan });
+        if let Some(retired) = self.retired.last_mut() {
+            retired.inputs = Some(list);
+        }
+    }
+
+    /// What is known of the committed objects that are still in `raw/`, by their hour.
+    pub(crate) fn kept_inputs(&self) -> impl Iterator<Item = (&String, &InputList)> {
+        let retired = self.retired.iter().filter_map(|retired| match &retired.item {
+            RetiredItem::RawHour { hour, .. } => Some((hour, retired.inputs.as_ref()?)),
+            RetiredItem::Generation { .. } => None,
+        });
+        retired.chain(&self.inputs)
     }
 
     /// Retires a day that has been taken out of `partitions`, in a way that can be undone.
     pub fn expire(&mut self, day: Revivable) {
         let item = RetiredItem::Generation { date: day.date, generation: day.partition.generation };
-        self.retired.push(Retired { item, version: self.version, unlisted_at: None, revivable: Some(day) });
+        self.retired.push(Retired {
+            item,
+            version: self.version,
+            unlisted_at: None,
+            revivable: Some(day),
+            inputs: None,
+        });
     }
 
     /// The expired days that can still come back.

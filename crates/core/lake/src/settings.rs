@@ -58,7 +58,14 @@ impl RecordedSettings {
 impl SourceLake {
     /// `None` if no config has ever been used with the source.
     pub async fn recorded_settings(&self) -> Result<Option<RecordedSettings>> {
-        Ok(self.read_settings_or_default().await?.0.map(|record| record.settings))
+        // Both at once, since a search waits for this.
+        let key = self.state_key(NAME);
+        let (stored, of_format_1) =
+            futures::join!(self.read_or(&key, unrecorded(Retention::default())), self.settings_of_format_1());
+        match stored? {
+            Some((record, _)) => Ok(Some(record.settings)),
+            None => Ok(of_format_1?.map(|record| record.settings)),
+        }
     }
 
     /// The whole record, and the mode that replaces just what was read. It fails if the record is damaged.

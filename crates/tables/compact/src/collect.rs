@@ -79,8 +79,10 @@ impl<'a> Collector<'a> {
         let old = next.inputs.extract_if(.., |hour, list| {
             has_waited(list.committed_at, keep_raw, now) && (*hour <= latest || hour == NO_HOUR)
         });
-        let old_hours: Vec<String> = old.map(|(hour, _)| hour).collect();
-        for hour in old_hours.into_iter().chain(listed) {
+        for (hour, list) in old.collect::<Vec<_>>() {
+            next.retire_inputs(hour, list);
+        }
+        for hour in listed {
             next.retire(RetiredItem::RawHour { hour, last_plan: next.last_plan });
         }
     }

@@ -140,6 +140,22 @@ impl KnownLog {
             && Found::at(holder.path.clone()).is_some_and(|found| found.is_unchanged(holder))
     }
 
+    /// Whether `file` may be another program's, even if it has this log's text. Equal text without distinctive
+    /// times proves little in another folder, where the same job may run for someone else.
+    pub fn may_be_a_strangers(&self, file: &Found) -> bool {
+        let name = Path::new(&self.name);
+        if file.path.parent() == self.holder.path.parent() {
+            return false;
+        }
+        // A copy may keep its original's time, so its creation counts as a change too.
+        let changed = file.id.born.map_or(file.modified, |born| born.max(file.modified));
+        let has_fitting_name =
+            extends_anywhere(&file.path, name) || extends_anywhere(&file.path, &self.holder.path);
+        let namesake = file.path.with_file_name(name.file_name().unwrap_or_default());
+        let has_other_original = namesake != name && namesake != file.path && namesake.is_file();
+        changed < self.holder.modified || !has_fitting_name || has_other_original
+    }
+
     /// Whether `file` holds this log, whose text began as `fingerprint` says and whose file has met `fate`.
     /// The caller has already ruled out that `file` is the log's own file, still holding it.
     pub fn recognise(

@@ -14,6 +14,8 @@ pub(crate) struct Offer {
     pub number: usize,
     pub file: Found,
     pub is_compressed: bool,
+    /// Whether the text that it shares with the log has distinctive times.
+    pub has_distinctive_times: bool,
     /// The length of its text, if it lacks the last lines that were read.
     pub shorter_length: Option<u64>,
 }
@@ -37,8 +39,16 @@ impl Offer {
             number,
             file: file.found.clone(),
             is_compressed: file.content.is_compressed,
+            has_distinctive_times: file
+                .has_distinctive_times(log.fingerprint().length, &settings.transformer),
             shorter_length,
         }))
+    }
+
+    /// Whether the evidence is enough to read a file that no pattern names.
+    pub(crate) fn is_firm(&self, log: &Progress) -> bool {
+        // A log's copy is made before the log is lost, so one that turns up later is not its own.
+        self.has_distinctive_times || (log.lost_at.is_none() && !log.known.may_be_a_strangers(&self.file))
     }
 
     /// The best offer has the lowest rank.

@@ -1,5 +1,7 @@
 //! How far a log has been read.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use silt_logfile::{Candidate, Fate, FileId, Fingerprint, KnownLog};
@@ -23,6 +25,9 @@ pub(crate) struct Progress {
     /// How much of it the lake was last told has been sent.
     #[serde(default)]
     pub shared_length: u64,
+    /// It was followed out of its own folder on text that can repeat, so the files around it may be a stranger's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_among_strangers: bool,
     /// All of the holder, as last seen, has been read.
     pub is_drained: bool,
     /// Since when no file has held it.
@@ -39,6 +44,7 @@ impl Progress {
             head: Some(Fingerprint::of(&file.head)),
             next_line: 1,
             shared_length: 0,
+            is_among_strangers: false,
             is_drained: false,
             lost_at: None,
         }
@@ -63,6 +69,12 @@ impl Progress {
         if let Some(head) = &mut self.head {
             head.truncate(length);
         }
+    }
+
+    /// Notes that it goes on in the file at `path`, which was recognised by its text.
+    pub(crate) fn note_successor(&mut self, path: &Path, has_distinctive_times: bool) {
+        let is_at_home = Path::new(&self.known.name).parent().is_some_and(|folder| path.starts_with(folder));
+        self.is_among_strangers |= !has_distinctive_times && !is_at_home;
     }
 
     /// Whatever is written to its file next is new, even if it is the same text again.

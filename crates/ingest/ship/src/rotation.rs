@@ -160,6 +160,7 @@ impl<'a> Rotation<'a> {
                     log.rewind(length);
                 }
                 log.known.is_compressed = offer.is_compressed;
+                log.note_successor(&offer.file.path, offer.has_distinctive_times);
                 self.settle(log, offer.file);
             }
         }
@@ -193,8 +194,11 @@ impl<'a> Rotation<'a> {
         let mut offers = Vec::new();
         // A file that cannot be read is reported later, if a pattern names it.
         for mut file in files.into_iter().filter_map(|file| Candidate::open(file).ok()) {
+            let is_named = self.unclaimed.contains_key(&file.found.id);
             for number in index.logs_like(&file) {
-                if let Ok(Some(offer)) = Offer::of(&mut file, number, &logs[number], self.settings) {
+                if let Ok(Some(offer)) = Offer::of(&mut file, number, &logs[number], self.settings)
+                    && (is_named || offer.is_firm(&logs[number]))
+                {
                     offers.push(offer);
                 }
             }
@@ -238,7 +242,9 @@ impl<'a> Rotation<'a> {
             .collect();
         let may_have_successors = |(log, before): &(&Progress, &Found)| {
             let has_moved = log.known.holder.path != before.path;
-            log.lost_at.is_none() && (has_moved || !held_paths.contains(Path::new(&log.known.name)))
+            log.lost_at.is_none()
+                && !log.is_among_strangers
+                && (has_moved || !held_paths.contains(Path::new(&log.known.name)))
         };
         let rotated: Vec<_> = logs.iter().zip(before).filter(may_have_successors).collect();
         let Some(earliest) = rotated.iter().map(|(_, before)| before.modified).min() else { return };
@@ -329,6 +335,9 @@ impl<'a> Rotation<'a> {
             };
             if found == Match::Successor {
                 log.known.is_compressed = file.content.is_compressed;
+                let has_distinctive_times =
+                    file.has_distinctive_times(log.fingerprint().length, &self.settings.transformer);
+                log.note_successor(&file.found.path, has_distinctive_times);
                 self.settle(log, file.found);
             } else {
                 log.known.add_copy(&file.found);

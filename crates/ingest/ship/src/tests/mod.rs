@@ -331,6 +331,74 @@ fn files_of_other_logs_are_never_taken_for_rotations() {
     assert_eq!(host.lines(), ["a"]);
 }
 
+/// Follows `a/job.log`, beside the folder `b`.
+fn host_of_a_job() -> Host {
+    let host = Host::new("a/job.log");
+    for folder in ["a", "b"] {
+        fs::create_dir(host.path(folder)).unwrap();
+    }
+    host
+}
+
+#[test]
+fn a_strangers_older_file_is_not_taken_for_a_rotation() {
+    for text in ["start\n", "start\ndone\n", "start\ndone\nsecret\n"] {
+        let mut host = host_of_a_job();
+        host.append("b/job.log-20270101", text);
+        // File times move in ticks of a few milliseconds.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        host.append("a/job.log", "start\ndone\n");
+        host.look();
+        host.append("b/job.log-20270102", "secret\n");
+        host.truncate("a/job.log");
+        host.look();
+        host.look();
+        assert_eq!(host.lines(), ["done", "start"], "{text:?}");
+    }
+}
+
+#[test]
+fn a_strangers_log_of_the_same_name_keeps_its_files() {
+    let text = "start\n".repeat(200);
+    let mut host = host_of_a_job();
+    host.append("a/job.log", &text);
+    host.look();
+    for name in ["b/job.log", "b/job.log-20270101"] {
+        host.append(name, format!("{text}secret\n"));
+    }
+    host.truncate("a/job.log");
+    host.look();
+    assert_eq!(host.lines(), ["start"; 200]);
+}
+
+#[test]
+fn a_copy_in_another_folder_is_finished_without_its_siblings() {
+    let mut host = host_of_a_job();
+    host.append("a/job.log", "a\n");
+    host.look();
+    host.append("a/job.log", "b\n");
+    host.copy("a/job.log", "b/job.log-20270101");
+    host.truncate("a/job.log");
+    for sibling in ["b/job.log-20270102", "b/job.log-20270103"] {
+        host.append(sibling, "secret\n");
+        host.look();
+        host.running = None;
+    }
+    assert_eq!(host.lines(), ["a", "b"]);
+}
+
+#[test]
+fn missed_rotations_are_found_in_a_folder_that_the_log_was_renamed_to() {
+    let mut host = host_of_a_job();
+    host.append("a/job.log", "a\n");
+    host.look();
+    host.rename("a/job.log", "b/job.log-20270101");
+    host.append("a/job.log", "b\n");
+    host.rename("a/job.log", "b/job.log-20270102");
+    host.look();
+    assert_eq!(host.lines(), ["a", "b"]);
+}
+
 #[test]
 fn many_logs_with_one_header_each_find_their_own_copy() {
     let mut host = Host::new("*.log");

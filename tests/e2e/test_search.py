@@ -147,7 +147,12 @@ def test_remote_gives_the_same_answer_in_pages_or_fails_aloud(on_s3):
     with lake.function("searcher", processes=2) as searcher:
         searcher.name = f"{lake.name}-searcher"
         env = lake.env | {"AWS_ENDPOINT_URL_LAMBDA": searcher.endpoint}
-        for query in [["--json"], ["--count-by", "service", "level>=warn"], ["--limit", "5", "boots"]]:
+        pipes = [
+            "| stats p95(duration_ms), sum(duration_ms), distinct(user) by bin(6h), service",
+            "| eval seconds = duration_ms / 1000 | sort seconds desc | limit 3",
+        ]
+        options = [["--json"], ["--count-by", "service", "level>=warn"], ["--limit", "5", "boots"]]
+        for query in options + [[text] for text in pipes]:
             before = searcher.invocations
             assert lake.silt("search", "--remote", *query, env=env) == lake.silt("search", *query)
             assert (searcher.invocations - before > 2) == (query == ["--json"])

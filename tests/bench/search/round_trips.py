@@ -26,7 +26,9 @@ def waves(bench: Workbench, lakes: list[Lake]) -> None:
         with slow_s3(lake.path.parent, LONG_DELAY) as store:
             place = Place(lake, store)
             for title, query, rows in cases:
-                output = bench.silt("search", "--json", "--source", "app", "--lake", place.root, query, env=place.env).output
+                output = bench.silt(
+                    "search", "--json", "--source", "app", "--lake", place.root, query, env=place.env
+                ).output
                 cold = store.take_log()
 
                 lab = run(bench.binaries / "silt-lab", "search", place.root, first_word, query, env=place.env)

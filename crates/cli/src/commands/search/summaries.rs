@@ -3,6 +3,8 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
+use arrow::array::{AsArray, RecordBatch};
+use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
 use indicatif::HumanCount;
 use jiff::SignedDuration;
@@ -24,50 +26,38 @@ pub(super) fn count_by_pipes(field: &str) -> String {
     )
 }
 
-/// The result of `search`, each row as text.
-async fn all_rows(search: &Search, limit: Option<usize>) -> Result<Vec<Vec<Option<String>>>> {
-    let mut batches = search.batches(Order::NewestFirst, limit)?;
-    let mut rows = Vec::new();
-    while let Some(batch) = batches.try_next().await? {
-        let first = rows.len();
-        rows.resize(first + batch.num_rows(), Vec::new());
-        for values in batch.columns().iter().take(2) {
-            for (row, text) in rows[first..].iter_mut().zip(&as_text(values)?) {
-                row.push(text.map(str::to_owned));
-            }
-        }
-    }
-    hide_progress();
-    Ok(rows)
-}
-
-fn count_in(cell: &Option<String>) -> Result<u64> {
-    Ok(cell.as_deref().unwrap_or_default().parse()?)
+fn counts_in(batch: &RecordBatch, column: usize) -> &[i64] {
+    batch.column(column).as_primitive::<Int64Type>().values()
 }
 
 /// `search` ends in `stats count()`.
 pub(super) async fn count(search: &Search, as_json: bool) -> Result<Outcome> {
-    let count = count_in(&all_rows(search, None).await?[0][0])?;
+    let batches: Vec<RecordBatch> = search.batches(Order::NewestFirst, None)?.try_collect().await?;
+    hide_progress();
+    let count: i64 = batches.iter().flat_map(|batch| counts_in(batch, 0)).sum();
     writeln!(io::stdout(), "{}", if as_json { json!({"count": count}) } else { json!(count) })?;
     Ok(Outcome::matched_if(count > 0))
 }
 
 /// `search` ends in [`count_by_pipes`].
 pub(super) async fn count_by(search: &Search, limit: Option<usize>, as_json: bool) -> Result<Outcome> {
-    let rows = all_rows(search, limit).await?;
-    let width = rows.first().and_then(|most| most[1].as_ref()).map_or(0, String::len);
+    let mut batches = search.batches(Order::NewestFirst, limit)?;
     let mut out = BufWriter::new(io::stdout());
-    for row in &rows {
-        let value = &row[0];
-        let count = count_in(&row[1])?;
-        if as_json {
-            writeln!(out, "{}", printable(json!({"value": value, "count": count})))?;
-        } else {
-            writeln!(out, "{count:>width$}  {}", on_one_line(value.as_deref().unwrap_or("(none)")))?;
+    // That of the first count, which is the largest.
+    let mut widest = None;
+    while let Some(batch) = batches.try_next().await? {
+        hide_progress();
+        for (value, count) in as_text(batch.column(0))?.iter().zip(counts_in(&batch, 1)) {
+            let width = *widest.get_or_insert_with(|| count.to_string().len());
+            if as_json {
+                writeln!(out, "{}", printable(json!({"value": value, "count": count})))?;
+            } else {
+                writeln!(out, "{count:>width$}  {}", on_one_line(value.unwrap_or("(none)")))?;
+            }
         }
     }
     out.flush()?;
-    Ok(Outcome::matched_if(!rows.is_empty()))
+    Ok(Outcome::matched_if(widest.is_some()))
 }
 
 pub(super) async fn histogram(search: &Search, as_json: bool) -> Result<Outcome> {

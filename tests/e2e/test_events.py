@@ -58,8 +58,9 @@ def test_sample(path):
             rows = b"".join(gzip.decompress(found.read_bytes()) for found in objects).splitlines()
             assert sorted(json.loads(row)["message"] for row in rows) == ["a sample row", "order placed"]
         elif name == "searcher":
-            piece = pyarrow.py_buffer(base64.b64decode(reply["pieces"][0]))
-            assert json.loads(pyarrow.input_stream(piece, "zstd").read())["matches"] == 1
+            frame = pyarrow.py_buffer(base64.b64decode(reply["frames"]))
+            _, _, states = pyarrow.input_stream(frame, "zstd").read().partition(b"\n")
+            assert pyarrow.ipc.open_stream(states).read_all().column(0).to_pylist() == [1]
         elif name == "compactor":
             assert reply["app"]["rows"] == 1
         else:

@@ -278,3 +278,12 @@ def test_what_may_not_spill_is_exact_or_refused(crowd, query):
     else:
         assert (process.returncode, out) == (2, "") and "raise --memory" in errors
         assert rows(crowd, query) == [{"n": MANY}]
+
+
+@pytest.mark.parametrize(
+    ("query", "problem"),
+    [("| eval x = 9223372036854775807 + seq", "verflow"), ("| stats p50(ts)", "takes numbers")],
+)
+def test_arithmetic_that_would_give_a_wrong_number_is_refused(local, query, problem):
+    local.silt("ingest", "--source", "app", "-", stdin="one line\n")
+    assert problem in local.silt("search", query, status=2)

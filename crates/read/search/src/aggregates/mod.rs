@@ -99,3 +99,13 @@ fn input_of(planner: &mut Planner, call: &query::Aggregate) -> Result<Column> {
             .error_at(call.function.at, format!("`{name}` needs a field, as in `{name}(duration_ms)`"))),
     }
 }
+
+/// The same for a function that makes no sense of times.
+fn numbers_of(planner: &mut Planner, call: &query::Aggregate) -> Result<Column> {
+    let input = input_of(planner, call)?;
+    if input.kind == Kind::Time {
+        let problem = format!("`{}` takes numbers: for times, use `min` or `max`", call.function.value);
+        return Err(planner.error_at(call.function.at, problem));
+    }
+    Ok(input)
+}

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use silt_query::{self as query, Number};
 
 use super::merger::{State, merger};
-use super::{Aggregate, input_of};
+use super::{Aggregate, numbers_of};
 use crate::Result;
 use crate::arrays::{Groups, column, for_each_number, ordered_bits};
 use crate::plan::{Column, Kind, Planner};
@@ -39,7 +39,7 @@ pub(super) fn plan(
     call: &query::Aggregate,
     percent: f64,
 ) -> Result<Box<dyn Aggregate>> {
-    Ok(Box::new(Percentile { of: input_of(planner, call)?, percent }))
+    Ok(Box::new(Percentile { of: numbers_of(planner, call)?, percent }))
 }
 
 fn bucket_of(number: f64) -> u32 {

@@ -13,7 +13,7 @@ use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::logical_expr::AggregateUDF;
 use silt_query::{self as query, Number};
 
-use super::{Aggregate, input_of};
+use super::{Aggregate, numbers_of};
 use crate::Result;
 use crate::arrays::{Groups, column, for_each_number};
 use crate::plan::{Column, Kind, Planner};
@@ -36,11 +36,11 @@ enum Outcome {
 }
 
 pub(super) fn plan_sum(planner: &mut Planner, call: &query::Aggregate) -> Result<Box<dyn Aggregate>> {
-    Ok(Box::new(Sum { of: input_of(planner, call)?, result: Outcome::Total }))
+    Ok(Box::new(Sum { of: numbers_of(planner, call)?, result: Outcome::Total }))
 }
 
 pub(super) fn plan_average(planner: &mut Planner, call: &query::Aggregate) -> Result<Box<dyn Aggregate>> {
-    Ok(Box::new(Sum { of: input_of(planner, call)?, result: Outcome::Average }))
+    Ok(Box::new(Sum { of: numbers_of(planner, call)?, result: Outcome::Average }))
 }
 
 #[derive(Clone, Copy, Default)]

@@ -17,6 +17,7 @@ use datafusion::logical_expr::expr::{Between, BinaryExpr, Cast, InList, ScalarFu
 use datafusion::logical_expr::simplify::SimplifyContext;
 use datafusion::logical_expr::{Expr, ExprSchemable, Operator, ident, try_cast};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
+use datafusion::physical_expr::{PhysicalExpr, expressions};
 use datafusion::sql::sqlparser::ast::{self, Ident, visit_expressions_mut};
 use silt_query::{FieldName, Located};
 
@@ -61,6 +62,8 @@ pub(super) fn plan(planner: &mut Planner, name: &str, text: &Located<String>) ->
     let physical = state
         .create_physical_expr(expr, &DFSchema::try_from(Schema::new(used.clone()))?)
         .map_err(in_query)?;
+
+    let physical = physical.transform_up(failing_on_overflow)?.data;
 
     let made = planner.new_column(kind);
     let id = made.id.clone();
@@ -135,6 +138,18 @@ fn result_of(data_type: &DataType) -> (Kind, DataType) {
         number if number.is_numeric() => (Kind::Float, DataType::Float64),
         _ => (Kind::Text, DataType::Utf8),
     }
+}
+
+/// By default, arithmetic on whole numbers wraps round, and so gives a wrong number with no error.
+fn failing_on_overflow(expr: Arc<dyn PhysicalExpr>) -> Planned<Transformed<Arc<dyn PhysicalExpr>>> {
+    Ok(match expr.downcast_ref::<expressions::BinaryExpr>() {
+        Some(binary) => {
+            let checked =
+                expressions::BinaryExpr::new(binary.left().clone(), *binary.op(), binary.right().clone());
+            Transformed::yes(Arc::new(checked.with_fail_on_overflow(true)))
+        }
+        None => Transformed::no(expr),
+    })
 }
 
 /// A division by zero gives no number, and so no value.

@@ -4,7 +4,8 @@ import http.client
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -87,6 +88,7 @@ class Gate:
         self.allowed: list[Call] = []
         self.denied: list[Call] = []
         self.outage = False
+        self.days_ahead = 0
         self._aws = aws
         self._lambda_endpoint = lambda_endpoint
 
@@ -99,7 +101,17 @@ class Gate:
             return Reply(403, b"<Error><Code>AccessDenied</Code></Error>")
         self.allowed += calls
         endpoint = self._lambda_endpoint(calls[0].resource) if service == "lambda" else self._aws.endpoint
-        return _forward(request, endpoint)
+        reply = _forward(request, endpoint)
+        return _read_later(reply, self.days_ahead) if "clock.json" in request.path else reply
+
+
+def _read_later(listing: Reply, days: int) -> Reply:
+    """The compactor learns S3's time by listing an object that it has just written."""
+
+    def later(found: re.Match[bytes]) -> bytes:
+        return (date.fromisoformat(found[0].decode()) + timedelta(days)).isoformat().encode()
+
+    return replace(listing, body=re.sub(rb"(?<=<LastModified>)[\d-]{10}", later, listing.body))
 
 
 def _forward(request: Request, endpoint: str) -> Reply:

@@ -136,7 +136,9 @@ class Lake:
                     self._sqs.delete_message(QueueUrl=url, ReceiptHandle=message["ReceiptHandle"])
 
     def skip_ahead(self, days: int) -> None:
-        """From now on the functions' clocks are this far ahead."""
+        """From now on the functions' clocks, and S3's, are this far ahead."""
+        for gate in self.gates.values():
+            gate.days_ahead = days
         library = tool("faketime", "libfaketime=0.9.8") / "lib/faketime/libfaketimeMT.so.1"
         clock = {"LD_PRELOAD": str(library), "FAKETIME": f"+{days}d", "DONT_FAKE_MONOTONIC": "1"}
         for job, old in self.functions.items():

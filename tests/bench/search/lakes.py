@@ -32,8 +32,6 @@ WEEK_END = TODAY + 12 * HOUR
 SCHEDULE = 5 * MINUTE
 # The compactor has missed a run, so the last minutes are pending.
 LAST_RUN = WEEK_END - 2 * SCHEDULE
-# An hour of raw/ stays this many hours after it is retired.
-HOURS_RETIRED = 6
 # With the week's seven, these make ten times the days.
 EARLIER_DAYS = 63
 
@@ -125,7 +123,6 @@ class Lakes:
         for delivery in waiting:
             delivery.put(lake)
         shutil.rmtree(staging)
-        _delete_retired_hours(lake)
         _check_stages(self.bench.files(lake))
         pending = [delivery.key for delivery in waiting]
         return {"pending": pending, "rare_words": rare_words, "text_bytes": text_bytes}
@@ -142,17 +139,6 @@ class Lakes:
             run(self.bench.binaries / "silt-lab", "compact", lake, "--scheduled", env=env)
         else:
             self.bench.silt("compact", "--lake", lake, env=env)
-
-
-def _delete_retired_hours(lake: Path) -> None:
-    """Does the compactor's deletions. It times them by the file system's clock, which faketime does not move."""
-    path = lake / "state/app/manifest.json"
-    manifest = json.loads(path.read_bytes())
-    hours = [retired for retired in manifest["retired"] if "raw_hour" in retired["item"]]
-    for retired in hours[:-HOURS_RETIRED]:
-        shutil.rmtree(lake / "raw/app" / retired["item"]["raw_hour"]["hour"])
-        manifest["retired"].remove(retired)
-    path.write_text(json.dumps(manifest))
 
 
 def _run_times(earlier_days: int) -> list[datetime]:

@@ -32,10 +32,17 @@ pub fn has_waited(since: Timestamp, wait: SignedDuration, now: Timestamp) -> boo
 
 impl SourceLake {
     /// The time by the store's own clock, at some moment during this call. It takes a write and a listing.
-    pub async fn store_time(&self) -> Result<Timestamp> {
+    ///
+    /// A directory has no clock apart from this machine's, so it gives `None` and is left alone.
+    pub async fn store_time(&self) -> Result<Option<Timestamp>> {
         let key = self.state_key("clock.json");
+        if std::path::Path::new(&self.store.url(&key)).is_absolute() {
+            return Ok(None);
+        }
         self.write(&key, &(), PutMode::Overwrite).await?;
         let written = self.store.list(&key).await?.into_iter().find(|entry| entry.key == key);
-        Ok(written.ok_or_else(|| self.damaged(&key, "it was deleted as soon as it was written"))?.modified)
+        let written =
+            written.ok_or_else(|| self.damaged(&key, "it was deleted as soon as it was written"))?;
+        Ok(Some(written.modified))
     }
 }

@@ -115,7 +115,7 @@ impl<'a> Collector<'a> {
             return Ok(0);
         }
         // The time is taken after Glue's record was read, however long that took.
-        let now = lake.store_time().await?;
+        let now = lake.store_time().await?.unwrap_or_else(|| self.context.now());
         for retired in &mut next.retired {
             if can_start(retired) || is_misdated(retired, now) {
                 retired.unlisted_at = Some(now);
